@@ -1,0 +1,8 @@
+"""Bayesian inference for constraint grammars: MaxEnt, Optimality Theory and Stochastic OT."""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+# The public names are listed in __init__.pyi and load on first use: the stack takes seconds.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,35 @@
+from . import plots as plots
+from . import priors as priors
+from .comparison import against_learner as against_learner
+from .comparison import bayes_factor as bayes_factor
+from .comparison import compare as compare
+from .comparison import information_criteria as information_criteria
+from .comparison import likelihood_ratio as likelihood_ratio
+from .comparison import loo as loo
+from .comparison import predictive_check as predictive_check
+from .datasets import load as load
+from .errors import BayesotError as BayesotError
+from .errors import ConvergenceWarning as ConvergenceWarning
+from .errors import DataError as DataError
+from .errors import DataWarning as DataWarning
+from .errors import LimitError as LimitError
+from .errors import ModelError as ModelError
+from .formats import read as read
+from .formats import read_priors as read_priors
+from .formats import show as show
+from .formats import write as write
+from .learners import EDCD as EDCD
+from .learners import GLA as GLA
+from .learners import RVL as RVL
+from .learners import SGA as SGA
+from .learners import learn as learn
+from .maxent import MaxEnt as MaxEnt
+from .ranking import OT as OT
+from .ranking import r_volume as r_volume
+from .ranking import typology as typology
+from .stochastic import StochasticOT as StochasticOT
+from .storage import open_fit as open_fit
+from .storage import save_fit as save_fit
+from .tableaux import Tableaux as Tableaux
+
+__version__: str

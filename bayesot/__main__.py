@@ -1,0 +1,5 @@
+import sys
+
+from bayesot.cli import main
+
+sys.exit(main())

@@ -1,0 +1,79 @@
+"""Arguments and output that the commands share."""
+
+import argparse
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import bayesot as bo
+from bayesot.datasets import DATASETS
+from bayesot.errors import ModelError
+from bayesot.output import printable
+from bayesot.tableaux import Tableaux
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    """Add DATA and the options that say how to read it."""
+    parser.add_argument(
+        "data",
+        nargs="+",
+        metavar="DATA",
+        help=f"a file, a folder or list of files (one per speaker), or: {', '.join(DATASETS)}",
+    )
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument("--tokens", type=int, metavar="N", help="rescale to N tokens in all")
+    size.add_argument("--tokens-per-input", type=int, metavar="N", help="rescale to N per input")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    """Add --json."""
+    parser.add_argument("--json", action="store_true", help="print the numbers as JSON")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    """Add --seed."""
+    parser.add_argument("--seed", type=_seed, default=1, help="random seed (default: 1)")
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("a seed is a whole number, zero or more")
+    return int(text)
+
+
+def get_data(args: argparse.Namespace) -> Tableaux:
+    """Read the data that `add_data` asked for."""
+    first, *others = args.data
+    if not others and first in DATASETS and not Path(first).is_file():
+        data = bo.load(first)
+    else:
+        data = bo.read(args.data if others else first)
+    if args.tokens is not None or args.tokens_per_input is not None:
+        data = data.rescale(total=args.tokens, per_input=args.tokens_per_input)
+    return data
+
+
+def protect_inputs(args: argparse.Namespace, *outputs: str | Path) -> None:
+    """Refuse to write over a file that the command reads."""
+    given = [Path(name) for name in args.data if Path(name).exists()]
+    inputs = [file for path in given for file in (path.iterdir() if path.is_dir() else [path])]
+    for output in map(Path, outputs):
+        if output.exists() and any(output.samefile(file) for file in inputs):
+            raise ModelError(f"{output} is an input of this command. Choose another name.")
+
+
+def emit(args: argparse.Namespace, text: str, numbers: Any) -> None:
+    """Print `numbers` under --json, and otherwise `text`."""
+    print(json.dumps(_plain(numbers), indent=2) if args.json else printable(text))
+
+
+def _plain(value: Any) -> Any:
+    """Turn arrays into lists, and numbers that JSON lacks into null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

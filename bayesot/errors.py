@@ -1,0 +1,49 @@
+"""The errors and warnings that users see."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class BayesotError(ValueError):
+    """Something the user can mend. The command line prints it without a traceback."""
+
+
+class DataError(BayesotError):
+    """The data are malformed or ambiguous.
+
+    `row` is the index of the offending candidate, where there is one, so that a reader can name
+    the line that it came from.
+    """
+
+    def __init__(self, message: str, row: int | None = None) -> None:
+        super().__init__(message)
+        self.row = row
+
+
+class ModelError(BayesotError):
+    """The model or an argument makes no sense, or does not suit the data."""
+
+
+class LimitError(BayesotError):
+    """The job is past a stated limit of size."""
+
+
+class DataWarning(UserWarning):
+    """The data were read under a convention that the user should know of."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A sampler, optimiser or learner did not converge, or an estimate is unreliable."""
+
+
+def locate(names: Iterable[str], known: Sequence[str], what: str = "constraint") -> list[int]:
+    """Return the position of each name in `known`, or raise with the nearest known names."""
+    position = {name: i for i, name in enumerate(known)}
+    found = []
+    for name in [names] if isinstance(names, str) else names:
+        if name not in position:
+            nearest = get_close_matches(str(name), list(position), cutoff=0)
+            hint = f"Nearest: {', '.join(map(repr, nearest))}." if nearest else "There are none."
+            raise ModelError(f"Unknown {what} {name!r}. {hint}")
+        found.append(position[name])
+    return found

@@ -1,0 +1,11 @@
+from .rankings import Flat as Flat
+from .rankings import Mallows as Mallows
+from .rankings import MarkednessBias as MarkednessBias
+from .rankings import Pairwise as Pairwise
+from .rankings import PlackettLuce as PlackettLuce
+from .weights import Exponential as Exponential
+from .weights import Fixed as Fixed
+from .weights import Gamma as Gamma
+from .weights import HalfNormal as HalfNormal
+from .weights import LogNormal as LogNormal
+from .weights import Normal as Normal
