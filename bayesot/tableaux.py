@@ -297,6 +297,19 @@ class Tableaux:
         kept = tuple(self.constraints[j] for j in columns)
         return replace(self, constraints=kept, violations=self.violations[:, columns])
 
+    def aligned(self, constraints: Sequence[str]) -> Tableaux:
+        """Put the columns in a grammar's order. Both must have the same constraints."""
+        for names, others, where in (
+            (constraints, self.constraints, "the grammar but not in the tableaux"),
+            (self.constraints, constraints, "the tableaux but not in the grammar"),
+        ):
+            if odd := [name for name in names if name not in others]:
+                raise ModelError(
+                    f"Constraints are matched by name, and these are in {where}: "
+                    f"{', '.join(map(repr, odd))}."
+                )
+        return self.with_constraints(constraints)
+
     def take(self, tableaux: ArrayLike) -> Tableaux:
         """Return the tableaux at the given positions, or where a mask is true."""
         chosen = np.arange(self.n_tableaux)[np.atleast_1d(tableaux)]  # type: ignore[arg-type]
