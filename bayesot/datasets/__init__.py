@@ -2,13 +2,18 @@
 
 from collections.abc import Callable
 
-from bayesot.datasets import dutch
+from bayesot.datasets import abstract, dutch, english, finnish, tagalog
 from bayesot.errors import locate
 from bayesot.tableaux import Tableaux
 
 DATASETS: dict[str, Callable[[], Tableaux]] = {
     "dutch": dutch.mapping,
     "dutch-inventory": dutch.inventory,
+    "finnish": finnish.genitives,
+    "td-deletion": english.deletion,
+    "tagalog": tagalog.substitution,
+    "pater": abstract.pater,
+    "riggle": abstract.riggle,
 }
 
 
