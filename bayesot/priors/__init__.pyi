@@ -3,9 +3,13 @@ from .rankings import Mallows as Mallows
 from .rankings import MarkednessBias as MarkednessBias
 from .rankings import Pairwise as Pairwise
 from .rankings import PlackettLuce as PlackettLuce
+from .rankings import RankingPrior as RankingPrior
+from .weights import Beta as Beta
+from .weights import Bias as Bias
 from .weights import Exponential as Exponential
 from .weights import Fixed as Fixed
 from .weights import Gamma as Gamma
 from .weights import HalfNormal as HalfNormal
 from .weights import LogNormal as LogNormal
 from .weights import Normal as Normal
+from .weights import Prior as Prior
