@@ -1,0 +1,151 @@
+"""Candidate probabilities under Stochastic OT: exact, or simulated for oversize tableaux."""
+
+import math
+from collections.abc import Iterator
+from time import perf_counter
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from bayesot.errors import ModelError
+from bayesot.stochastic.graph import Oversize, layout
+from bayesot.stochastic.kernel import evaluate
+from bayesot.tableaux import Floats, Ints, Tableaux
+
+TRIALS = 100_000
+MIN_TRIALS = 100
+
+
+def log_probabilities(
+    data: Tableaux, values: ArrayLike, noise: float = 2.0, slip: ArrayLike = 0.0, *, seed: int = 0
+) -> Floats:
+    """Return each candidate's log probability under Stochastic OT.
+
+    Parameters
+    ----------
+    data : Tableaux
+    values : array (..., constraint)
+        Ranking values, in the order of ``data.constraints``.
+    noise : float
+        The standard deviation of the evaluation noise.
+    slip : float or array (...)
+        The chance that a token is a uniformly random candidate of its tableau.
+    seed : int
+        Used only for tableaux past the limit of size, which are simulated. `accuracy` says
+        whether there are any.
+
+    Returns
+    -------
+    array (..., candidate)
+        Minus infinity for harmonically bounded candidates, unless `slip` is above 0.
+    """
+    data.require_overt("Stochastic OT")
+    require_noise(noise)
+    values, slip = np.asarray(values, np.float64), np.asarray(slip, np.float64)
+    if values.shape[-1:] != (len(data.constraints),) or not np.isfinite(values).all():
+        raise ModelError(
+            f"Give a finite ranking value to each of {len(data.constraints)} constraints."
+        )
+    if not ((slip >= 0) & (slip < 1)).all():
+        raise ModelError("slip is a probability: at least 0, and below 1.")
+    shape = values.shape[:-1]
+    values = np.ascontiguousarray(values.reshape(-1, values.shape[-1]) / noise)
+    slips = np.broadcast_to(slip, shape).flatten()
+    plan = layout(data)
+    logs = np.empty((len(values), len(plan.graph.chance) + 1))
+    for rows in _slices(len(values)):
+        _evaluate_many(*plan.graph, values[rows], slips[rows], logs[rows])
+    result = logs[:, plan.outcome] - np.log(plan.ties)
+    never = np.flatnonzero(plan.outcome < 0)
+    slipped = slips[:, None] / data.sizes[data.tableau[never]]
+    with np.errstate(divide="ignore"):
+        result[:, never] = np.log(slipped)
+        if plan.oversize and len(values):
+            for table, wins in _simulate(plan.oversize, values, seed):
+                rows = slice(*data.offsets[table.tableau : table.tableau + 2])
+                wins = np.where(table.contender < 0, 0, wins[:, table.contender]) / plan.ties[rows]
+                result[:, rows] = np.log(wins * (1 - slips[:, None]) + np.exp(result[:, rows]))
+    return result.reshape(*shape, data.n_candidates)
+
+
+def accuracy(data: Tableaux, values: ArrayLike) -> dict[str, float]:
+    """Say how `log_probabilities` treats these arguments, as attributes for an xarray object.
+
+    ``exact`` is 0 if some tableaux are simulated, and ``standard_error`` bounds the error of each
+    simulated probability under one set of values.
+    """
+    simulated = len(layout(data).oversize)
+    error = 0.5 / math.sqrt(_trials(math.prod(np.shape(values)[:-1]))) if simulated else 0.0
+    return {"exact": int(not simulated), "standard_error": error, "simulated_tableaux": simulated}
+
+
+def require_noise(noise: float) -> None:
+    """Raise unless `noise` can be a standard deviation."""
+    if not 0 < noise < math.inf:
+        raise ModelError(f"The evaluation noise must be a positive number, not {noise!r}.")
+
+
+def _trials(grammars: int) -> int:
+    return max(MIN_TRIALS, TRIALS // max(grammars, 1))
+
+
+def _slices(total: int) -> Iterator[slice]:
+    """Cut a job into pieces of about a tenth of a second, between which Ctrl-C is heard."""
+    start, size = 0, 1
+    while start < total:
+        began = perf_counter()
+        yield slice(start, min(start + size, total))
+        start += size
+        size = max(1, min(8 * size, int(0.1 * size / (perf_counter() - began + 1e-9))))
+
+
+@njit(cache=True, nogil=True)
+def _evaluate_many(
+    tableaux: Ints, edges: Ints, members: Ints, chance: Floats,
+    values: Floats, slips: Floats, out: Floats,
+) -> None:  # fmt: skip
+    for i in range(len(values)):
+        logs, _ = evaluate(tableaux, edges, members, chance, values[i], slips[i], np.empty(0))
+        for o in range(len(logs)):
+            out[i, o] = logs[o]
+
+
+def _simulate(
+    tables: tuple[Oversize, ...], values: Floats, seed: int
+) -> Iterator[tuple[Oversize, Floats]]:
+    """Yield each table with the share of sampled rankings that each of its contenders wins."""
+    trials = _trials(len(values))
+    columns = [np.ascontiguousarray(table.violations.T) for table in tables]
+    wins = [np.zeros((len(values), len(table.violations))) for table in tables]
+    rng = np.random.default_rng(seed)
+    for part in _slices(len(values) * trials):
+        grammar = np.arange(part.start, part.stop) // trials
+        rankings = np.argsort(rng.standard_normal(values[grammar].shape) - values[grammar])
+        for column, counts in zip(columns, wins, strict=True):
+            _count_wins(column, rankings, grammar, counts)
+    for table, counts in zip(tables, wins, strict=True):
+        # One trial spread over the contenders keeps a possible winner's log probability finite.
+        yield table, (counts + 1 / counts.shape[1]) / (trials + 1)
+
+
+@njit(cache=True, nogil=True)
+def _count_wins(columns: Floats, rankings: Ints, grammar: Ints, wins: Floats) -> None:
+    alive = np.empty(columns.shape[1], np.int64)
+    for trial in range(len(rankings)):
+        n = len(alive)
+        for i in range(n):
+            alive[i] = i
+        for j in rankings[trial]:
+            best, kept = np.inf, 0
+            for i in range(n):
+                marks = columns[j, alive[i]]
+                if marks < best:
+                    best, kept = marks, 0
+                if marks == best:
+                    alive[kept] = alive[i]
+                    kept += 1
+            n = kept
+            if n == 1:
+                break
+        wins[grammar[trial], alive[0]] += 1
