@@ -21,6 +21,8 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         metavar="DATA",
         help=f"a file, a folder or list of files (one per speaker), or: {', '.join(DATASETS)}",
     )
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    parser.add_argument("--encoding", metavar="NAME", help="such as cp1250 (default: detected)")
     size = parser.add_mutually_exclusive_group()
     size.add_argument("--tokens", type=int, metavar="N", help="rescale to N tokens in all")
     size.add_argument("--tokens-per-input", type=int, metavar="N", help="rescale to N per input")
@@ -48,7 +50,7 @@ def get_data(args: argparse.Namespace) -> Tableaux:
     if not others and first in DATASETS and not Path(first).is_file():
         data = bo.load(first)
     else:
-        data = bo.read(args.data if others else first)
+        data = bo.read(args.data if others else first, sheet=args.sheet, encoding=args.encoding)
     if args.tokens is not None or args.tokens_per_input is not None:
         data = data.rescale(total=args.tokens, per_input=args.tokens_per_input)
     return data

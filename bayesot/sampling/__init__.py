@@ -1,0 +1,1 @@
+"""What the sampled grammars share: the PyMC model, its compiled density, and the sampler."""

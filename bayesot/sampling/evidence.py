@@ -1,0 +1,59 @@
+"""The marginal likelihood, by bridge sampling."""
+
+from typing import Self
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from bayesot.sampling.density import Density
+from bayesot.sampling.geometry import Geometry
+from bayesot.tableaux import Floats
+
+
+class Estimate(float):
+    """A number with its Monte Carlo standard error, in `error`."""
+
+    error: float
+
+    def __new__(cls, value: float, error: float = 0.0) -> Self:
+        self = super().__new__(cls, value)
+        self.error = float(error)
+        return self
+
+    def __repr__(self) -> str:
+        return f"{float(self):.3f} ± {self.error:.3f}"
+
+
+def bridge(density: Density, points: Floats, rng: np.random.Generator) -> Estimate:
+    """Estimate the log of the density's integral from posterior points (chain, draw, size).
+
+    The estimator is Meng and Wong's (1996) optimal bridge to a normal distribution, and its error
+    is Frühwirth-Schnatter's (2004).
+    """
+    # Fitting the normal to the draws that it is then compared with would bias the estimate.
+    first, second = np.array_split(points, 2, axis=1)
+    geometry = Geometry.of_draws(density, np.vstack(first))
+    constant = geometry.log_volume + density.size * np.log(2 * np.pi) / 2
+
+    def log_ratio(z: Floats) -> Floats:
+        ratio = geometry(z)[0] + (z**2).sum(axis=-1) / 2 + constant
+        return np.nan_to_num(ratio, nan=-np.inf, neginf=-np.inf)
+
+    own = log_ratio(geometry.from_points(second))
+    other = log_ratio(rng.standard_normal((4 * own.size, density.size)))
+    log_odds = np.log(array_stats.ess(own, method="bulk") / other.size)
+    estimate = float(np.median(own))
+    for _ in range(1000):
+        at_own = -np.logaddexp(own - estimate + log_odds, 0)
+        at_other = -np.logaddexp(log_odds, estimate - other)
+        change = _log_mean(at_other) - _log_mean(at_own)
+        estimate += change
+        if abs(change) < 1e-8:
+            break
+    own, other = (np.exp(terms - _log_mean(terms)) for terms in (at_own, at_other))
+    variance = other.var() / other.size + own.var() / array_stats.ess(own, method="mean")
+    return Estimate(estimate, np.sqrt(variance))
+
+
+def _log_mean(log_values: Floats) -> float:
+    return float(np.logaddexp.reduce(log_values, axis=None) - np.log(log_values.size))

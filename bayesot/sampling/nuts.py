@@ -1,0 +1,145 @@
+"""The only caller of the sampler: nutpie, on the compiled density in whitened coordinates."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numba
+import numpy as np
+import nutpie
+import pyarrow as pa
+from numba import carray, types
+from nutpie.compile_pymc import CompiledPyMCModel
+from tqdm import tqdm
+
+from bayesot.sampling.geometry import Geometry, warp
+from bayesot.sampling.pointers import DOUBLES, call_density, pointer
+from bayesot.tableaux import Floats
+
+# nutpie's statistics, under the names that ArviZ looks for.
+_STATISTICS = {
+    "diverging": "diverging",
+    "energy": "energy",
+    "depth": "tree_depth",
+    "n_steps": "n_steps",
+    "step_size": "step_size",
+    "mean_tree_accept": "acceptance_rate",
+    "maxdepth_reached": "reached_max_treedepth",
+    "logp": "lp",
+}
+
+
+@numba.cfunc(
+    types.int64(types.uint64, DOUBLES, DOUBLES, DOUBLES, types.voidptr),
+    cache=True,
+    error_model="numpy",
+    fastmath={"reassoc", "contract"},
+)
+def _log_density(dimension: int, z_in: Any, gradient_out: Any, total_out: Any, user: Any) -> int:
+    """`Geometry.__call__` for one point, as a C callback that runs without the GIL."""
+    n = np.intp(dimension)
+    address, table, kind_at, bend_at, centre_at, factor_at, rows = carray(user, 7, np.intp)
+    kind, bend = carray(pointer(kind_at), n, np.intp), carray(pointer(bend_at), n, np.float64)
+    centre = carray(pointer(centre_at), n, np.float64)
+    factor = carray(pointer(factor_at), (rows, n), np.float64)
+    z, gradient = carray(z_in, n), carray(gradient_out, n)
+    work = np.empty((5, n))
+    point, slope, curve, pull, priors = work[0], work[1], work[2], work[3], work[4]
+
+    for i in range(n):
+        point[i] = centre[i] + (z[i] * factor[0, i] if rows == 1 else 0.0)
+    for j in range(rows if rows > 1 else 0):
+        for i in range(n):
+            point[i] += z[j] * factor[j, i]
+    total = 0.0
+    for i in range(n):
+        point[i], slope[i], log_slope, curve[i] = warp(point[i], kind[i], bend[i])
+        total += log_slope
+    total += call_density(address, point.ctypes.data, pull.ctypes.data, priors.ctypes.data, table)
+    check = total + priors[0] * 0
+    for i in range(n):
+        pull[i] = pull[i] * slope[i] + curve[i]
+        gradient[i] = pull[i] * factor[0, i]
+        check += pull[i]
+    for j in range(rows if rows > 1 else 0):
+        along = 0.0
+        for i in range(n):
+            along += pull[i] * factor[j, i]
+        gradient[j] = along
+    total_out[0] = total
+    return 0 if np.isfinite(check) else 4  # nutpie takes a positive code as a divergence.
+
+
+@numba.cfunc(types.int64(types.uint64, types.uint64, DOUBLES, DOUBLES, types.voidptr), cache=True)
+def _record(dimension: int, _: int, z: Any, out: Any, user: Any) -> int:
+    for i in range(dimension):
+        out[i] = z[i]
+    return 0
+
+
+def _model(geometry: Geometry) -> Any:
+    density, size = geometry.density, geometry.density.size
+    factor = np.atleast_2d(geometry.factor)
+    arrays = density.table, geometry.kind, geometry.bend, geometry.centre, factor
+    held = [np.ascontiguousarray(array) for array in arrays]
+    addresses = [density.address, *(array.ctypes.data for array in held), len(factor)]
+    return CompiledPyMCModel(
+        compiled_logp_func=_log_density,
+        compiled_expand_func=_record,
+        # Starts about as dispersed as the posterior give R-hat something to detect.
+        initial_point_func=lambda seed: np.random.default_rng(seed).uniform(-2, 2, size),
+        user_data=np.array(addresses, np.intp),
+        shared_data={"held": (held, density)},
+        shared_var_keys={},
+        n_expanded=size,
+        shape_info=(["z"], [slice(0, size)], [(size,)]),
+        logp_func=None,
+        expand_func=None,
+        dims={},
+        _n_dim=size,
+        _shapes={"z": (size,)},
+        _coords={},
+    )
+
+
+def run(
+    geometry: Geometry, chains: int, tune: int, draws: int, target_accept: float, seed: int
+) -> tuple[Floats, dict[str, Any]]:
+    """Return points (chain, draw, size) and the sampler's statistics (chain, draw)."""
+    done = [0]
+
+    def count(progress: Sequence[Any]) -> None:
+        done[0] = sum(chain.finished_draws for chain in progress)
+
+    sampler = nutpie.sample(
+        _model(geometry),
+        chains=chains,
+        tune=tune,
+        draws=draws,
+        target_accept=target_accept,
+        seed=seed,
+        blocking=False,
+        return_raw_trace=True,
+        progress_bar=False,
+        progress_callback=count,
+    )
+    trace = None
+    try:
+        with tqdm(
+            total=chains * (tune + draws), desc="Sampling", unit=" draws", delay=3, leave=False
+        ) as bar:
+            while trace is None:
+                with suppress(TimeoutError):
+                    trace = sampler.wait(timeout=0.5)
+                bar.update(done[0] - bar.n)
+    except KeyboardInterrupt:
+        sampler.cancel()
+        raise
+
+    def gather(batches: Sequence[Any], name: str) -> Any:
+        columns = [pa.array(batch.column(name)).slice(tune) for batch in batches]
+        return np.stack([(c.flatten() if name == "z" else c).to_numpy(False) for c in columns])
+
+    positions, statistics = trace.get_arrow_trace()
+    points = geometry.to_points(gather(positions, "z").reshape(chains, draws, -1))
+    return points, {ours: gather(statistics, theirs) for theirs, ours in _STATISTICS.items()}

@@ -1,0 +1,117 @@
+"""Sample until the diagnostics pass: where chains start, and what to do when they fail."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from bayesot.sampling import nuts
+from bayesot.sampling.density import Density
+from bayesot.sampling.geometry import Geometry
+from bayesot.tableaux import Floats
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+MAX_MODES = 8
+_ATTEMPTS = 5
+_TIGHTER = (0.95, 0.99, 0.998)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Points (chain, draw, size), with the evidence on whether to trust them."""
+
+    points: Floats
+    statistics: dict[str, Any]
+    modes: int
+    target_accept: float
+    rhat: float
+    ess: float
+
+    @property
+    def divergences(self) -> int:
+        """The number of divergent transitions after tuning."""
+        return int(self.statistics["diverging"].sum())
+
+    @property
+    def mixed(self) -> bool:
+        """Whether the chains agree, and are long enough."""
+        return self.rhat <= MAX_RHAT and self.ess >= MIN_ESS
+
+    @property
+    def complaint(self) -> str:
+        """What is wrong, in plain words. Empty if the run converged."""
+        faults = []
+        if not self.rhat <= MAX_RHAT:
+            faults.append(f"the chains disagree (R-hat {self.rhat:.3f}, over {MAX_RHAT})")
+        if not self.ess >= MIN_ESS:
+            faults.append(f"the effective sample is {self.ess:.0f}, under {MIN_ESS}")
+        if self.divergences:
+            faults.append(f"{self.divergences} transitions diverged")
+        if not faults:
+            return ""
+        advice = "Do not report these draws. More draws or tighter priors may help."
+        if self.modes > 1 and not self.mixed:
+            advice = (
+                f"The posterior has at least {self.modes} separate modes. Each got its own chains, "
+                "so the draws show the modes but not their relative probability. Look at the "
+                "chains one by one, or choose between the analyses with a prior."
+            )
+        return f"The sampler did not converge: {'; '.join(faults)}. {advice}"
+
+
+def find_modes(density: Density, starts: Floats) -> list[Geometry]:
+    """Climb from each start, and return the distinct peaks that hold some mass, heaviest first."""
+    origin = np.zeros(density.size)
+    peaks = [Geometry.laplace(density, start) for start in starts]
+    mass = np.nan_to_num([g(origin)[0] + g.log_volume for g in peaks], nan=-np.inf)
+    modes: list[Geometry] = []
+    for i in np.argsort(-mass):
+        point = peaks[i].to_points(origin)
+        apart = all(np.linalg.norm(mode.from_points(point)) > 1 for mode in modes)
+        # Laplace's estimate of the mass is rough, so the bar is low.
+        if apart and mass[i] >= mass.max() - np.log(1e4):
+            modes.append(peaks[i])
+    return modes[:MAX_MODES]
+
+
+def _has_walls(geometry: Geometry, rng: np.random.Generator) -> bool:
+    """Whether the density falls off much faster than a normal one, as separable data make it."""
+    z = rng.standard_normal((64, geometry.density.size))
+    excess = geometry(0 * z[0])[0] - geometry(z)[0] - (z**2).sum(axis=1) / 2
+    return not excess.max() < 5 + geometry.density.size / 4
+
+
+def sample(
+    density: Density, starts: Floats, chains: int, draws: int, rng: np.random.Generator
+) -> Draws:
+    """Sample the posterior. A failed run is repeated: reshaped, and tighter or longer."""
+    geometries = find_modes(density, starts)
+    each = -(-chains // len(geometries))
+    target = _TIGHTER[0] if any(_has_walls(g, rng) for g in geometries) else 0.8
+    tune = 300
+    for _ in range(_ATTEMPTS):
+        runs = [
+            nuts.run(g, each, tune, draws, target, int(rng.integers(2**62))) for g in geometries
+        ]
+        points = np.concatenate([found for found, _ in runs])
+        axes = {"chain_axis": 0, "draw_axis": 1}
+        with np.errstate(invalid="ignore", divide="ignore"):  # A stuck chain gives NaN, and fails.
+            result = Draws(
+                points,
+                {name: np.concatenate([stats[name] for _, stats in runs]) for name in runs[0][1]},
+                len(geometries),
+                target,
+                rhat=float(np.max(array_stats.rhat(points, **axes))),
+                ess=float(np.min(array_stats.ess(points, method="bulk", **axes))),
+            )
+        if not result.complaint:
+            break
+        if result.divergences:
+            target = next((tighter for tighter in _TIGHTER if tighter > target), target)
+        if not result.mixed:
+            draws = max(2 * draws, 2 * MIN_ESS // chains)
+        tune = 1000
+        geometries = [Geometry.of_draws(density, np.vstack(found)) for found, _ in runs]
+    return result
