@@ -1,0 +1,17 @@
+from .demotion import bcd as bcd
+from .demotion import r_measure as r_measure
+from .demotion import rcd as rcd
+from .descriptions import EDCD as EDCD
+from .descriptions import GLA as GLA
+from .descriptions import RVL as RVL
+from .descriptions import SGA as SGA
+from .descriptions import Learner as Learner
+from .descriptions import learner_of as learner_of
+from .driver import learn as learn
+from .driver import relearn as relearn
+from .expectation import expected_update as expected_update
+from .prediction import log_predict as log_predict
+from .prediction import predict as predict
+from .stages import Acquisition as Acquisition
+from .stages import acquisition as acquisition
+from .tokens import stream as stream
