@@ -47,7 +47,7 @@ def learn(
     learner : GLA, SGA, EDCD or RVL
     data : Tableaux
         Counts or proportions.
-    trials : int, default 100,000
+    trials : int, default 400,000
         The number of tokens in each run.
     runs : int, default 10
     seed : int, optional

@@ -22,6 +22,10 @@ _TREND = 6.0
 _PURPOSE = 0.1
 # With fewer errors than this, a learner that still moves is only widening its margins.
 _NEGLIGIBLE = 0.001
+# A learner at rest has mastered categorical data if it errs no more often than this.
+_RARE = 0.01
+# Fewer trials, or errors, than this could not have shown a trend.
+_ENOUGH = 100
 
 
 class Gradual:
@@ -55,34 +59,37 @@ class Gradual:
                 )
                 seen += len(tokens)
         if isinstance(self.learner, EDCD):
-            converged, drifting = self._judge_strata(state.values, source.counts(run))
+            converged, drifting = self._judge_strata(state.values, self._ercs(source, run))
         else:
-            error_rate = (state.errors[0] - before[1]) / (source.trials - late)
-            converged, drifting = self._judge(state.values - before[0], state.tally, error_rate)
+            moved, erred = state.values - before[0], int(state.errors[0]) - before[1]
+            converged, drifting = self._judge(moved, state.tally, erred, source.trials - late)
+            if converged and erred > _RARE * (source.trials - late):
+                # Errors can rightly go on only where the data vary.
+                converged = erred >= _ENOUGH and ercs.rcd(self._ercs(source, run)) is None
         return {"value": values, "errors": errors, "converged": converged, "drifting": drifting}
 
-    def _judge(self, moved: Floats, tally: Floats, error_rate: float) -> tuple[bool, bool]:
-        """Say from the last quarter of a run whether it converged, and whether it drifts."""
-        trending = np.abs(moved) > _TREND * np.sqrt(tally[kernel.SQUARE])
-        if not trending.any():
-            return True, False
+    def _judge(self, moved: Floats, tally: Floats, errors: int, trials: int) -> tuple[bool, bool]:
+        """Say from the last quarter of a run whether its values settled, and whether they drift."""
+        if (np.abs(moved) <= _TREND * np.sqrt(tally[kernel.SQUARE])).all():
+            return trials >= _ENOUGH, False
         # Gradient steps on weights always serve their errors, so they stay within bounds unless
         # the errors die out. Other rules can push values along for ever to no effect.
         gradient = self.rule.grammar != kernel.RANKED and self.rule.update == kernel.GRADIENT
         need = tally[kernel.NEED]
         if not gradient and moved @ need <= _PURPOSE * np.linalg.norm(moved) * np.linalg.norm(need):
             return False, True
-        return bool(error_rate < _NEGLIGIBLE), False
+        return errors < _NEGLIGIBLE * trials, False
 
-    def _judge_strata(self, values: Floats, counts: Floats) -> tuple[bool, bool]:
-        conditions = ercs.extract(self.distinct.data.with_counts(self._pooled(counts))).ercs
+    @staticmethod
+    def _judge_strata(values: Floats, conditions: ercs.ERCs) -> tuple[bool, bool]:
         top = [np.where(conditions == side, values, -np.inf).max(axis=1) for side in (1, -1)]
         converged = bool((top[0] > top[1]).all())
         # An ERC with no W moves nothing, and any other conflict demotes for ever.
         return converged, not converged and ercs.rcd(conditions[top[0] > -np.inf]) is None
 
-    def _pooled(self, counts: Floats) -> Floats:
-        return np.bincount(self.distinct.candidate, counts)
+    def _ercs(self, source: Source, run: int) -> ercs.ERCs:
+        pooled, _, candidate = self.distinct
+        return ercs.extract(pooled.with_counts(np.bincount(candidate, source.counts(run)))).ercs
 
     def first_wins(self, source: Source, run: int, targets: Ints) -> Floats:
         """Replay a run, and return the trial after which each target first wins without noise."""

@@ -18,7 +18,7 @@ from bayesot.tableaux import MAX_CELLS, Floats, Ints, Tableaux
 if TYPE_CHECKING:
     import xarray as xr
 
-TRIALS = 100_000
+TRIALS = 400_000
 RUNS = 10
 BLOCK = 2**15
 
