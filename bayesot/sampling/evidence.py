@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy.stats import multivariate_normal
 
 from bayesot.sampling.density import Density
 from bayesot.sampling.geometry import Geometry
@@ -33,14 +34,16 @@ def bridge(density: Density, points: Floats, rng: np.random.Generator) -> Estima
     # Fitting the normal to the draws that it is then compared with would bias the estimate.
     first, second = np.array_split(points, 2, axis=1)
     geometry = Geometry.of_draws(density, np.vstack(first))
-    constant = geometry.log_volume + density.size * np.log(2 * np.pi) / 2
+    fitted = geometry.from_points(np.vstack(first))
+    centre = fitted.mean(axis=0)
+    spread = np.atleast_2d(np.cov(fitted.T)) if len(geometry.lean) else fitted.var(axis=0)
+    normal = multivariate_normal(centre, spread, seed=rng)
 
     def log_ratio(z: Floats) -> Floats:
-        ratio = geometry(z)[0] + (z**2).sum(axis=-1) / 2 + constant
-        return np.nan_to_num(ratio, nan=-np.inf, neginf=-np.inf)
+        return geometry(z) - normal.logpdf(z)
 
     own = log_ratio(geometry.from_points(second))
-    other = log_ratio(rng.standard_normal((4 * own.size, density.size)))
+    other = log_ratio(normal.rvs(4 * own.size).reshape(-1, density.size))
     log_odds = np.log(array_stats.ess(own, method="bulk") / other.size)
     estimate = float(np.median(own))
     for _ in range(1000):

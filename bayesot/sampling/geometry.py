@@ -1,163 +1,103 @@
 """Coordinates in which the posterior is close to a standard normal distribution.
 
-A logarithm stretches a weight whose mass lies near 0 into a long tail, and bends the ridges along
-which weights trade off. A softplus scaled to the weight's spread is straight wherever the bound
-does not matter. Whitening then removes the correlations.
+PyMC's logarithm stretches a weight whose mass lies near 0 into a long tail, and curves the ridges
+along which weights trade off. `bayesot.sampling.warp` has the map that takes its place.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numba import njit
-from scipy.optimize import minimize
 
+from bayesot.sampling import warp
 from bayesot.sampling.density import Density
+from bayesot.sampling.peaks import MAX_DENSE, Peak
 from bayesot.tableaux import Floats
-
-# Whitening costs the square of the dimension at each step. Past this, only scales are adapted.
-MAX_DENSE = 600
-
-FREE, POSITIVE, UNIT = range(3)
-
-
-@njit(cache=True, error_model="numpy", inline="always")
-def warp(u: float, kind: int, bend: float) -> tuple[float, float, float, float]:
-    """Map a real into its support: the value, its slope, the log slope and that one's slope."""
-    if kind == FREE:
-        return u, 1.0, 0.0, 0.0
-    x = u / bend
-    if kind == POSITIVE and x > 37:
-        return u, 1.0, 0.0, 0.0
-    small = np.exp(-abs(x))
-    log1p = np.log1p(small)
-    rise, fall = 1 / (1 + small), small / (1 + small)
-    if x < 0:
-        rise, fall = fall, rise
-    if kind == POSITIVE:
-        return bend * (max(x, 0.0) + log1p), rise, min(x, 0.0) - log1p, fall / bend
-    return rise, rise * fall / bend, -abs(x) - 2 * log1p - np.log(bend), (fall - rise) / bend
-
-
-@njit(cache=True, error_model="numpy")
-def _warp_all(u: Floats, kind: Any, bend: Floats) -> Floats:
-    out = np.empty((4, *u.shape))
-    for n in range(len(u)):
-        for i in range(len(kind)):
-            out[0, n, i], out[1, n, i], out[2, n, i], out[3, n, i] = warp(u[n, i], kind[i], bend[i])
-    return out
 
 
 @dataclass(frozen=True)
 class Geometry:
-    """``point = warp(centre + z @ factor)``. A `factor` of one dimension is a diagonal."""
+    """A density with its map. ``lean[i, j]`` is the pull of the i-th element on the j-th."""
 
     density: Density
-    bend: Floats
-    centre: Floats
-    factor: Floats
+    plan: Floats
+    lean: Floats
 
-    @property
-    def kind(self) -> Any:
-        """The support of each element."""
-        layout = self.density.layout
-        return np.isfinite(layout.lower).astype(np.intp) + np.isfinite(layout.upper)
+    @classmethod
+    def normal(cls, density: Density, mean: Floats, covariance: Floats) -> Self:
+        """Fit the map to a mean, and a covariance or (in one dimension) variances."""
+        lower, upper = density.layout.lower, density.layout.upper
+        room = np.minimum(mean - lower, upper - mean)
+        if covariance.ndim == 1:
+            order, sd, lean = np.arange(len(mean)), np.sqrt(covariance), np.empty((0, len(mean)))
+        else:
+            order, sd, lean = _regress(covariance, room)
+        mean = mean[order]
+        kind = np.isfinite(lower[order]) + 1.0 * np.isfinite(upper[order])
+        width = np.where(kind == warp.POSITIVE, sd, 1.0)
+        centre = _unbend(mean, kind, width)
+        slope = np.array([warp.bend(*element)[1] for element in zip(centre, kind, width, strict=True)])
+        return cls(density, np.array([order, kind, width, centre, sd / slope, mean]), lean / slope)
 
-    @property
-    def log_volume(self) -> float:
-        """The log determinant of the whitening."""
-        if self.factor.ndim == 1:
-            return float(np.log(self.factor).sum())
-        return float(np.linalg.slogdet(self.factor)[1])
+    @classmethod
+    def of_peak(cls, density: Density, peak: Peak) -> Self:
+        """Fit the map to the curvature at a peak."""
+        return cls.normal(density, peak.point, peak.covariance)
 
-    def _warp(self, z: Floats) -> Floats:
-        u = self.centre + (z * self.factor if self.factor.ndim == 1 else z @ self.factor)
-        return _warp_all(u.reshape(-1, u.shape[-1]), self.kind, self.bend).reshape(4, *u.shape)
+    @classmethod
+    def of_draws(cls, density: Density, points: Floats) -> Self:
+        """Fit the map to draws (n, size), without correlations where they are too few."""
+        variance = np.maximum(points.var(axis=0), 1e-24)
+        if density.size > min(MAX_DENSE, len(points) // 3):
+            return cls.normal(density, points.mean(axis=0), variance)
+        covariance = np.cov(points.T, ddof=0) + np.diag(1e-12 * variance)
+        return cls.normal(density, points.mean(axis=0), covariance)
 
-    def to_points(self, z: Floats) -> Floats:
-        """Map whitened coordinates to the parameters themselves."""
-        return self._warp(z)[0]
+    def to_points(self, z: Floats) -> tuple[Floats, Floats]:
+        """Return the parameters at `z`, and the log Jacobian of the map."""
+        flat = np.array(z, order="C").reshape(-1, z.shape[-1])
+        points, log_jacobian = warp.forward_all(flat, self.plan, self.lean)
+        log_jacobian += np.log(self.plan[warp.SCALE]).sum()
+        return points.reshape(z.shape), log_jacobian.reshape(z.shape[:-1])
 
     def from_points(self, points: Floats) -> Floats:
         """Invert `to_points`."""
-        u = _unwarp(points, self.kind, self.bend) - self.centre
-        return u / self.factor if self.factor.ndim == 1 else u @ np.linalg.inv(self.factor)
+        place, kind, width, centre, scale, mean = self.plan
+        ordered = points[..., place.astype(int)]
+        expected = centre + (ordered - mean)[..., : len(self.lean)] @ self.lean
+        return (_unbend(ordered, kind, width) - expected) / scale
 
-    def __call__(self, z: Floats) -> tuple[Floats, Floats]:
-        """Return the log density in these coordinates, less `log_volume`, and its gradient."""
-        points, slope, log_slope, curve = self._warp(z)
-        total, gradient, _ = self.density(points)
-        with np.errstate(invalid="ignore", over="ignore"):
-            pull = gradient * slope + curve
-            pull = pull * self.factor if self.factor.ndim == 1 else pull @ self.factor.T
-            return total + log_slope.sum(axis=-1), pull
-
-    @classmethod
-    def at(cls, density: Density, point: Floats, spread: Floats) -> Self:
-        """Centre on `point`, with a rough `spread` for each element and no correlations."""
-        layout = density.layout
-        bend = np.where(np.isfinite(layout.upper), 1.0, spread)
-        kind = cls(density, bend, point, bend).kind
-        return cls(density, bend, _unwarp(point, kind, bend), bend)
-
-    def _moved(self, z: Floats, root: Floats) -> "Geometry":
-        """Re-centre on `z`, and whiten further by `root`."""
-        if self.factor.ndim == 2:
-            return Geometry(
-                self.density, self.bend, self.centre + z @ self.factor, root @ self.factor
-            )
-        return Geometry(self.density, self.bend, self.centre + z * self.factor, root * self.factor)
-
-    def climb(self) -> "Geometry":
-        """Centre on the nearest peak, and whiten by the curvature there."""
-
-        def objective(z: Floats) -> tuple[float, Floats]:
-            total, gradient = self(z)
-            if np.isfinite(total) and np.isfinite(gradient).all():
-                return -float(total), -gradient
-            return 1e300, np.zeros_like(z)
-
-        size = self.density.size
-        options = {"maxiter": 300, "gtol": 1e-3, "ftol": 1e-13, "maxcor": 20}
-        z = minimize(objective, np.zeros(size), jac=True, method="L-BFGS-B", options=options).x
-        if size > MAX_DENSE:
-            return self._moved(z, np.ones(size))
-        step = 1e-5
-        hessian = np.nan_to_num(self(z)[1] - self(z + step * np.eye(size))[1]) / step
-        curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
-        return self._moved(z, axes.T / np.sqrt(np.maximum(abs(curvature), 1e-2))[:, None])
-
-    def rebent(self) -> "Geometry":
-        """Scale each softplus to its element's present spread."""
-        if self.factor.ndim == 1:
-            return self
-        point, slope, _, _ = self._warp(np.zeros(self.density.size))
-        moved = Geometry.at(self.density, point, np.linalg.norm(self.factor, axis=0) * slope)
-        stretch = slope / moved._warp(np.zeros_like(point))[1]
-        return Geometry(self.density, moved.bend, moved.centre, self.factor * stretch)
-
-    @classmethod
-    def laplace(cls, density: Density, start: Floats) -> "Geometry":
-        """Fit the coordinates to the peak nearest `start`."""
-        spread = np.array([max(abs(prior.typical), 1e-3) for prior in density.layout.priors])
-        geometry = cls.at(density, start, np.where(density.layout.lower < 0, 1, spread / 4))
-        geometry = geometry.climb()
-        for _ in range(2):
-            geometry = geometry.rebent().climb()
-        return geometry
-
-    @classmethod
-    def of_draws(cls, density: Density, points: Floats) -> "Geometry":
-        """Fit the coordinates to draws (n, size), with a diagonal where they are too few."""
-        rough = cls.at(density, points.mean(axis=0), np.maximum(points.std(axis=0), 1e-12))
-        z = rough.from_points(points)
-        if density.size > min(MAX_DENSE, len(points) // 3):
-            return rough._moved(z.mean(axis=0), np.maximum(z.std(axis=0), 1e-12))
-        variance, axes = np.linalg.eigh(np.atleast_2d(np.cov(z.T)))
-        return rough._moved(z.mean(axis=0), axes.T * np.sqrt(np.maximum(variance, 1e-14))[:, None])
+    def __call__(self, z: Floats) -> Floats:
+        """Return the log density in these coordinates."""
+        points, log_jacobian = self.to_points(z)
+        return np.nan_to_num(self.density(points)[0] + log_jacobian, nan=-np.inf, neginf=-np.inf)
 
 
-def _unwarp(points: Floats, kind: Any, bend: Floats) -> Floats:
-    x = np.maximum(points / bend, 1e-300)
+def _regress(covariance: Floats, room: Floats) -> tuple[np.ndarray, Floats, Floats]:
+    """Order the elements, and regress each on those before it: order, residual SDs, coefficients.
+
+    The element likeliest to meet its bound goes first, as in Genz's (1992) integration of a
+    truncated normal. Those left for last are pinned down by the others, but far from their bounds.
+    """
+    size = len(room)
+    root, variance = np.zeros((size, size)), np.diag(covariance).copy()
+    floor = 1e-14 * variance
+    order: list[int] = []
+    left = np.arange(size)
+    for step in range(size):
+        variance = np.maximum(variance, floor)
+        i = left[np.argmin(room[left] / np.sqrt(variance[left]))]
+        left = left[left != i]
+        root[step, i] = np.sqrt(variance[i])
+        root[step, left] = (covariance[i] - root[:step, i] @ root[:step])[left] / root[step, i]
+        variance -= root[step] ** 2
+        order.append(i)
+    root = root[:, order]
+    sd = np.diag(root)
+    return np.array(order), sd, np.triu(-np.linalg.inv(root / sd[:, None]), 1)
+
+
+def _unbend(points: Floats, kind: Floats, width: Floats) -> Floats:
+    x = np.maximum(points / width, 1e-300)
     log_odds = np.log(x) - np.log1p(-np.minimum(x, 1 - 1e-16))
-    return np.choose(kind, [points, bend * (x + np.log(-np.expm1(-x))), log_odds])
+    return np.choose(kind.astype(int), [points, width * (x + np.log(-np.expm1(-x))), log_odds])

@@ -12,8 +12,9 @@ from numba import carray, types
 from nutpie.compile_pymc import CompiledPyMCModel
 from tqdm import tqdm
 
-from bayesot.sampling.geometry import Geometry, warp
-from bayesot.sampling.pointers import DOUBLES, call_density, pointer
+from bayesot.sampling.geometry import Geometry
+from bayesot.sampling.pointers import DOUBLES, pointer
+from bayesot.sampling.warp import MEAN, log_density
 from bayesot.tableaux import Floats
 
 # nutpie's statistics, under the names that ArviZ looks for.
@@ -29,45 +30,17 @@ _STATISTICS = {
 }
 
 
-@numba.cfunc(
-    types.int64(types.uint64, DOUBLES, DOUBLES, DOUBLES, types.voidptr),
-    cache=True,
-    error_model="numpy",
-    fastmath={"reassoc", "contract"},
-)
-def _log_density(dimension: int, z_in: Any, gradient_out: Any, total_out: Any, user: Any) -> int:
-    """`Geometry.__call__` for one point, as a C callback that runs without the GIL."""
+@numba.cfunc(types.int64(types.uint64, DOUBLES, DOUBLES, DOUBLES, types.voidptr), cache=True)
+def _log_density(dimension: int, z: Any, gradient_out: Any, total_out: Any, user: Any) -> int:
+    """The density as a C callback, so that the chains run in parallel without the GIL."""
     n = np.intp(dimension)
-    address, table, kind_at, bend_at, centre_at, factor_at, rows = carray(user, 7, np.intp)
-    kind, bend = carray(pointer(kind_at), n, np.intp), carray(pointer(bend_at), n, np.float64)
-    centre = carray(pointer(centre_at), n, np.float64)
-    factor = carray(pointer(factor_at), (rows, n), np.float64)
-    z, gradient = carray(z_in, n), carray(gradient_out, n)
-    work = np.empty((5, n))
-    point, slope, curve, pull, priors = work[0], work[1], work[2], work[3], work[4]
-
-    for i in range(n):
-        point[i] = centre[i] + (z[i] * factor[0, i] if rows == 1 else 0.0)
-    for j in range(rows if rows > 1 else 0):
-        for i in range(n):
-            point[i] += z[j] * factor[j, i]
-    total = 0.0
-    for i in range(n):
-        point[i], slope[i], log_slope, curve[i] = warp(point[i], kind[i], bend[i])
-        total += log_slope
-    total += call_density(address, point.ctypes.data, pull.ctypes.data, priors.ctypes.data, table)
-    check = total + priors[0] * 0
-    for i in range(n):
-        pull[i] = pull[i] * slope[i] + curve[i]
-        gradient[i] = pull[i] * factor[0, i]
-        check += pull[i]
-    for j in range(rows if rows > 1 else 0):
-        along = 0.0
-        for i in range(n):
-            along += pull[i] * factor[j, i]
-        gradient[j] = along
-    total_out[0] = total
-    return 0 if np.isfinite(check) else 4  # nutpie takes a positive code as a divergence.
+    address, table, plan_at, lean_at, rows = carray(user, 5, np.intp)
+    plan = carray(pointer(plan_at), (MEAN + 1, n), np.float64)
+    lean = carray(pointer(lean_at), (rows, n), np.float64)
+    gradient = carray(gradient_out, n)
+    total_out[0] = log_density(carray(z, n), gradient, plan, lean, address, table)
+    # nutpie takes a positive code as a divergence.
+    return 0 if np.isfinite(total_out[0] + gradient.sum()) else 4
 
 
 @numba.cfunc(types.int64(types.uint64, types.uint64, DOUBLES, DOUBLES, types.voidptr), cache=True)
@@ -79,10 +52,8 @@ def _record(dimension: int, _: int, z: Any, out: Any, user: Any) -> int:
 
 def _model(geometry: Geometry) -> Any:
     density, size = geometry.density, geometry.density.size
-    factor = np.atleast_2d(geometry.factor)
-    arrays = density.table, geometry.kind, geometry.bend, geometry.centre, factor
-    held = [np.ascontiguousarray(array) for array in arrays]
-    addresses = [density.address, *(array.ctypes.data for array in held), len(factor)]
+    held = [np.ascontiguousarray(a) for a in (density.table, geometry.plan, geometry.lean)]
+    addresses = [density.address, *(array.ctypes.data for array in held), len(geometry.lean)]
     return CompiledPyMCModel(
         compiled_logp_func=_log_density,
         compiled_expand_func=_record,
@@ -141,5 +112,5 @@ def run(
         return np.stack([(c.flatten() if name == "z" else c).to_numpy(False) for c in columns])
 
     positions, statistics = trace.get_arrow_trace()
-    points = geometry.to_points(gather(positions, "z").reshape(chains, draws, -1))
+    points, _ = geometry.to_points(gather(positions, "z").reshape(chains, draws, -1))
     return points, {ours: gather(statistics, theirs) for theirs, ours in _STATISTICS.items()}

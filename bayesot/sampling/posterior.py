@@ -9,6 +9,7 @@ from arviz_stats.base import array_stats
 from bayesot.sampling import nuts
 from bayesot.sampling.density import Density
 from bayesot.sampling.geometry import Geometry
+from bayesot.sampling.peaks import climb
 from bayesot.tableaux import Floats
 
 MAX_RHAT = 1.01
@@ -63,23 +64,22 @@ class Draws:
 
 def find_modes(density: Density, starts: Floats) -> list[Geometry]:
     """Climb from each start, and return the distinct peaks that hold some mass, heaviest first."""
-    origin = np.zeros(density.size)
-    peaks = [Geometry.laplace(density, start) for start in starts]
-    mass = np.nan_to_num([g(origin)[0] + g.log_volume for g in peaks], nan=-np.inf)
+    peaks = [climb(density, start, inside=True) for start in starts]
+    geometries = [Geometry.of_peak(density, peak) for peak in peaks]
+    mass = np.array([geometry(np.zeros(density.size)) for geometry in geometries])
     modes: list[Geometry] = []
     for i in np.argsort(-mass):
-        point = peaks[i].to_points(origin)
-        apart = all(np.linalg.norm(mode.from_points(point)) > 1 for mode in modes)
+        apart = all(np.linalg.norm(mode.from_points(peaks[i].point)) > 1 for mode in modes)
         # Laplace's estimate of the mass is rough, so the bar is low.
         if apart and mass[i] >= mass.max() - np.log(1e4):
-            modes.append(peaks[i])
+            modes.append(geometries[i])
     return modes[:MAX_MODES]
 
 
 def _has_walls(geometry: Geometry, rng: np.random.Generator) -> bool:
     """Whether the density falls off much faster than a normal one, as separable data make it."""
     z = rng.standard_normal((64, geometry.density.size))
-    excess = geometry(0 * z[0])[0] - geometry(z)[0] - (z**2).sum(axis=1) / 2
+    excess = geometry(0 * z[0]) - geometry(z) - (z**2).sum(axis=1) / 2
     return not excess.max() < 5 + geometry.density.size / 4
 
 
