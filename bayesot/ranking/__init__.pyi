@@ -1,10 +1,10 @@
 from . import ercs as ercs
 from .bias import bayes_factors as bayes_factors
 from .bias import bias_strength as bias_strength
+from .conflicts import InconsistentError as InconsistentError
 from .languages import Typology as Typology
 from .languages import typology as typology
 from .model import OT as OT
 from .posterior import Posterior as Posterior
-from .space import InconsistentError as InconsistentError
 from .space import Rankings as Rankings
 from .space import r_volume as r_volume

@@ -1,0 +1,356 @@
+"""The posterior over rankings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from bayesot.errors import LimitError, ModelError, locate
+from bayesot.priors.weights import Beta
+from bayesot.ranking import ercs, labels
+from bayesot.ranking.basis import Basis
+from bayesot.ranking.contests import Contests
+from bayesot.ranking.draws import draw
+from bayesot.ranking.estimate import Estimate
+from bayesot.ranking.exact import Exact, Problem
+from bayesot.ranking.particles import Particles
+from bayesot.ranking.slip import integrate
+from bayesot.ranking.space import count
+from bayesot.ranking.splitting import split
+from bayesot.tableaux import Floats, Ints, Tableaux
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from bayesot.ranking.model import OT
+
+MAX_SAMPLE_CELLS = 100_000_000
+_DRAWS = 32, 1024  # Islands, and exact draws in each, for a prediction that is past the budget.
+_CELLS_AT_ONCE = 20_000_000
+_TIE = 1e-9
+
+
+class SlipSummary(NamedTuple):
+    """The posterior mean and standard deviation of the slip."""
+
+    mean: Estimate
+    sd: float
+
+
+class Posterior:
+    """What the data say about the ranking, as `OT.fit` returns it.
+
+    Arrays carry ``attrs["exact"]``, and estimates a ``standard_error`` coordinate. Single numbers
+    are floats with `exact` and `error`. Most quantities are computed when first asked for.
+
+    Attributes
+    ----------
+    model : OT
+    log_evidence : float
+        The log probability of all the tokens, averaged over the prior.
+    exact : bool
+        Whether the evidence, `dominance`, `ranks` and `most_probable` are all exact, and the draws
+        of `sample` independent.
+    """
+
+    def __init__(self, model: OT, seed: int | None, exact: bool | None, max_states: int) -> None:
+        self.model, self.constraints = model, model.data.constraints
+        self._seed, self._wanted = np.random.SeedSequence(seed).entropy, exact
+        self._max_states = max_states
+        self.problem, shared = model.formulate()
+        problem, weighting = self.problem, self.problem.weighting
+        solver = Exact(problem, max_states)
+        total = self._within_budget(lambda: Estimate(solver.log_total))
+        self._solver: Exact | Particles = solver
+        if total is None:
+            self._solver, total = self._anneal(problem, 0)
+            if weighting.independent and not weighting.flat and not len(problem.contests):
+                total = self._sum(problem.basis) or total
+        self.log_total: Estimate = total
+        prior = Problem(weighting, weighting.fixed, Contests.none(weighting.k))
+        unchanged = not len(problem.contests) and problem.basis is weighting.fixed
+        whole = total if unchanged else self.total_of(prior, 1)
+        certain = unchanged or (total.exact and whole.exact)
+        error = None if certain else math.hypot(total.error, whole.error)
+        self.log_evidence = Estimate(total - whole + shared + 0.0, error)
+        self.exact = certain and self._solver is solver
+
+    def _within_budget[T](self, compute: Callable[[], T]) -> T | None:
+        """Return an exact answer, or None if it is to be estimated."""
+        if self._wanted is None:
+            with suppress(LimitError):
+                return compute()
+        return compute() if self._wanted else None
+
+    def _sum(self, basis: Basis) -> Estimate | None:
+        budget, weighting = self._max_states, self.problem.weighting
+        return self._within_budget(lambda: Estimate(weighting.log_sum(basis, budget)))
+
+    def total_of(self, problem: Problem, stream: int = 2) -> Estimate:
+        """Return the log total weight of a problem without contests, exactly if the budget allows."""
+        total = self._sum(problem.basis)
+        if total is None and not len(problem.basis.loser):
+            with suppress(LimitError):  # A closed form needs no budget.
+                total = Estimate(problem.weighting.log_sum(problem.basis, 0))
+        return self._anneal(problem, stream)[1] if total is None else total
+
+    def _rng(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=(stream,)))
+
+    def _anneal(self, problem: Problem, stream: int) -> tuple[Particles, Estimate]:
+        from bayesot.ranking.annealing import anneal
+
+        rng, k = self._rng(stream), len(self.constraints)
+        graph = None
+        if not problem.weighting.flat or len(problem.contests):
+            graph = self._within_budget(lambda: split(problem.basis, np.ones(k), self._max_states))
+
+        def start(n: int) -> tuple[Ints, float]:
+            assert graph
+            uniform = graph.factors(np.ones(k), np.zeros((k, k)))
+            return draw(graph, uniform, n, rng), graph.total(uniform)[0] + math.lgamma(k + 1)
+
+        particles, total, error = anneal(problem, rng, start if graph else None)
+        return particles, Estimate(total, error)
+
+    @cached_property
+    def volume(self) -> int | None:
+        """The r-volume: how many of the rankings that the prior allows fit every token.
+
+        It is None if counting them is past the budget; `log_volume` then has an estimate.
+        """
+        if self._basis is self.problem.basis and self._uniform:
+            if isinstance(self._solver, Exact):
+                return self._solver.survey.graph.count()
+            return None
+        return (
+            self._within_budget(lambda: count(self._basis, self._max_states)) if self._basis else 0
+        )
+
+    @cached_property
+    def log_volume(self) -> Estimate:
+        """The natural log of the r-volume."""
+        from bayesot.priors.rankings import Flat
+
+        if self.volume is not None:
+            return Estimate(math.log(self.volume) if self.volume else -math.inf)
+        total = self.log_total
+        if not self._uniform:
+            flat = replace(self.model, prior=Flat(a_priori=self.model.prior.a_priori), slip=0.0)
+            total = self._anneal(flat.formulate()[0], 3)[1]
+        return Estimate(total + math.lgamma(len(self.constraints) + 1), total.error)
+
+    @property
+    def _uniform(self) -> bool:
+        return self.problem.weighting.flat and not len(self.problem.contests)
+
+    @cached_property
+    def _basis(self) -> Basis | None:
+        if not len(self.problem.contests):
+            return self.problem.basis
+        return self.problem.basis.given(ercs.extract(self.model.data).ercs)
+
+    @cached_property
+    def _marginals(self) -> tuple[Floats, Floats | Sequence[None]]:
+        values, errors = self._solver.marginals()
+        return values, (None, None) if isinstance(self._solver, Exact) else errors
+
+    @cached_property
+    def dominance(self) -> xr.DataArray:
+        """(above, below): the probability that one constraint outranks another.
+
+        In an exact matrix, a ranking that every possible grammar has is exactly 1.
+        """
+        (values, _), (error, _) = self._marginals
+        coords = dict.fromkeys(("above", "below"), list(self.constraints))
+        return labels.labelled("dominance", values, ("above", "below"), coords, error)
+
+    @cached_property
+    def ranks(self) -> xr.DataArray:
+        """(constraint, rank): the distribution of each constraint's rank, where 1 is the top."""
+        (_, values), (_, error) = self._marginals
+        coords = {"constraint": list(self.constraints), "rank": np.arange(len(values)) + 1}
+        return labels.labelled("probability", values, ("constraint", "rank"), coords, error)
+
+    @cached_property
+    def slip(self) -> SlipSummary:
+        """The slip's posterior mean and standard deviation."""
+        slip, solver = self.problem.slip, self._solver
+        if not isinstance(slip, Beta):
+            return SlipSummary(Estimate(slip), 0.0)
+        mean, error = solver.mean(solver.slips)
+        sd = math.sqrt(solver.mean((solver.slips - mean) ** 2)[0])
+        return SlipSummary(
+            Estimate(float(mean), None if isinstance(solver, Exact) else float(error)), sd
+        )
+
+    @cached_property
+    def most_probable(self) -> tuple[str, ...]:
+        """A ranking, from the top, than which none is more probable. Others may tie with it.
+
+        If the posterior was sampled, this is the best ranking in the sample.
+        """
+        from bayesot.ranking.annealing import Chain
+
+        if isinstance(solver := self._solver, Exact):
+            best = solver.most_probable()
+        else:
+            rng = self._rng(4)
+            rankings = solver.rankings[solver.choose(4096, rng)]
+            slips = np.full(len(rankings), self.slip.mean)
+            best = rankings[Chain(self.problem, rng).score(rankings, slips).argmax()]
+        return tuple(self.constraints[c] for c in best)
+
+    def log_probability(self, ranking: Sequence[str]) -> Estimate:
+        """Return the log posterior probability of a total ranking, given from the top."""
+        order = np.array([locate(ranking, self.constraints)])
+        if sorted(order[0]) != list(range(len(self.constraints))):
+            raise ModelError(
+                f"A ranking names each of the {len(self.constraints)} constraints once."
+            )
+        problem = self.problem
+        rows = problem.basis.ercs[:, order[0]]
+        if (rows[np.arange(len(rows)), (rows != 0).argmax(axis=1)] < 0).any():
+            return Estimate(-math.inf)
+        winners = problem.contests.winners(order)[0]
+        _, terms = integrate(
+            problem.slip,
+            problem.tokens,
+            lambda s: problem.contests.log_likelihood(s, winners).sum(),
+        )
+        value = (
+            problem.weighting.log_weights(order)[0] + np.logaddexp.reduce(terms) - self.log_total
+        )
+        return Estimate(min(value, 0), None if self.log_total.exact else self.log_total.error)
+
+    def probability(self, ranking: Sequence[str]) -> Estimate:
+        """Return the posterior probability of a total ranking, given from the top."""
+        log = self.log_probability(ranking)
+        return Estimate(math.exp(log), None if log.exact else math.exp(log) * log.error)
+
+    def sample(self, n: int, *, seed: int | None = None) -> xr.DataArray:
+        """Draw `n` rankings: constraint names over (draw, rank), with any estimated ``slip``."""
+        from bayesot.ranking.annealing import Chain
+
+        k, rng = len(self.constraints), np.random.default_rng(seed)
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise ModelError(f"The number of draws must be a whole number from 1, not {n!r}.")
+        if n * k > MAX_SAMPLE_CELLS:
+            raise LimitError(f"With {k} constraints the limit is {MAX_SAMPLE_CELLS // k:,} draws.")
+        if isinstance(solver := self._solver, Exact):
+            rankings, slips = solver.draw(n, rng)
+        else:
+            chosen, chain = solver.choose(n, rng), Chain(self.problem, rng)
+            rankings, slips = solver.rankings[chosen], solver.slips[chosen]
+            for _ in range(3):  # Parts the draws that began as the same particle.
+                chain.sweep(rankings, slips)
+        coords: dict[str, object] = {"draw": np.arange(n), "rank": np.arange(k) + 1}
+        if isinstance(self.problem.slip, Beta):
+            coords["slip"] = "draw", slips
+        names = np.array(self.constraints, object)[rankings]
+        result = labels.labelled("constraint", names, ("draw", "rank"), coords, None)
+        return result.assign_attrs(exact=int(isinstance(solver, Exact)))
+
+    def predict(self, data: Tableaux | None = None) -> xr.DataArray:
+        """Return the probability of each candidate as the next token of its tableau.
+
+        `data` are new tableaux, with the same constraints in any order, or by default the model's
+        own. If the model has no observations this is the prediction of the prior.
+        """
+        data = self.model.data if data is None else data
+        return labels.by_candidate(data, "probability", *self._expect(data, _next_token))
+
+    def choose(self, data: Tableaux | None = None) -> xr.DataArray:
+        """Return the most probable output of each tableau: Riggle's choice, under a flat prior.
+
+        The result lies over ``tableau``, with the ``input``, the ``candidate``'s row and its
+        ``probability``. Of equally probable candidates it holds the first, and ``tied`` is true.
+        """
+        data = self.model.data if data is None else data
+        p, error = self._expect(data, _next_token)
+        starts = data.offsets[:-1]
+        best = p >= np.maximum.reduceat(p, starts)[data.tableau] - _TIE
+        rows = np.flatnonzero(best)[np.searchsorted(np.flatnonzero(best), starts)]
+        columns = {
+            "input": np.array(data.inputs, object),
+            "candidate": rows,
+            "probability": p[rows],
+            "tied": np.bincount(data.tableau[best]) > 1,
+        }
+        coords = {name: ("tableau", column) for name, column in columns.items()}
+        outputs = np.array(data.candidates, object)[rows]
+        errors = None if error is None else error[rows]
+        return labels.labelled("output", outputs, ("tableau",), coords, errors)
+
+    def leave_one_out(self) -> tuple[Floats, Floats | None]:
+        """Return what `OT.log_loo` labels, for a slip above 0.
+
+        A token's probability given the others is the harmonic mean of its probability given all.
+        """
+        mean, error = self._expect(self.model.data, _inverse)
+        return -np.log(mean), None if error is None else error / mean
+
+    def _expect(
+        self, data: Tableaux, quantity: Callable[[Floats, Floats, Floats], Floats]
+    ) -> tuple[Floats, Floats | None]:
+        """Average ``quantity(P(wins), P(token | wins), P(token | loses))`` for each candidate."""
+        if not isinstance(data, Tableaux):
+            raise ModelError("New data must be Tableaux, such as bayesot.read gives.")
+        data.require_overt("OT")
+        pooled, _, candidate = data.aligned(self.constraints).distinct()
+        contests, contender = Contests.of(pooled.with_counts(np.zeros(pooled.n_candidates)))
+        own = data is self.model.data and len(self.problem.contests) and data.totals.all()
+
+        def average(solver: Exact | Particles, step: int) -> Floats:
+            parts = []
+            slips = solver.slips[:, None]
+            for start in range(0, pooled.n_tableaux, step):
+                stop = min(start + step, pooled.n_tableaux)
+                if isinstance(solver, Exact) and own:
+                    wins = solver.wins()
+                else:
+                    wins = solver.wins(contests.take(start, stop))
+                rows = slice(pooled.offsets[start], pooled.offsets[stop])
+                which = contender[rows]
+                wins = wins[:, np.maximum(which - contests.offsets[start], 0)] * (which >= 0)
+                stray = slips / pooled.sizes[pooled.tableau[rows]]
+                parts.append(
+                    solver.mean(quantity(wins, (1 - slips) / contests.ties[which] + stray, stray))
+                )
+            return np.hstack(parts)[:, candidate]
+
+        solver = self._solver
+        if isinstance(solver, Exact):
+            result = self._within_budget(lambda: average(self._solver, pooled.n_tableaux))
+            if result is not None:
+                return result[0], None
+            solver = self._drawn
+        step = _CELLS_AT_ONCE // (len(solver.slips) * int(pooled.sizes.max()))
+        mean, error = average(solver, max(1, step))
+        return mean, error
+
+    @cached_property
+    def _drawn(self) -> Particles:
+        assert isinstance(self._solver, Exact)
+        islands, size = _DRAWS
+        return Particles(
+            *self._solver.draw(islands * size, self._rng(5)), np.full(islands, 1 / islands)
+        )
+
+    def __repr__(self) -> str:
+        kind = "exact" if self.exact else "estimated by sampling"
+        return f"Posterior ({kind}), log evidence {self.log_evidence!r}, of\n{self.model!r}"
+
+
+def _next_token(wins: Floats, hit: Floats, miss: Floats) -> Floats:
+    return wins * hit + (1 - wins) * miss
+
+
+def _inverse(wins: Floats, hit: Floats, miss: Floats) -> Floats:
+    return wins / hit + (1 - wins) / miss
