@@ -1,0 +1,194 @@
+"""Tables with a row for each candidate: OTSoft, OT-Help, maxent.ot, hgR and OTWorkplace."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesot.errors import DataError, LimitError
+from bayesot.formats import cells, prickett, words
+from bayesot.formats.grid import Grid
+from bayesot.formats.grouping import Mask, encode, fill_down, find_tableaux, pair
+from bayesot.formats.header import split_header
+from bayesot.formats.layout import (
+    Layout,
+    find_constraints,
+    find_hand,
+    find_labels,
+    find_numbers,
+    named,
+)
+from bayesot.formats.numbers import Numbers
+from bayesot.formats.rows import candidate_rows, take_hands
+from bayesot.tableaux import Floats, Ints, Tableaux, check_size
+
+_EMPTY = "There are no candidates below the header. Add a row for each."
+
+
+def read_table(grid: Grid) -> Tableaux:
+    """Read the cells of a file or a sheet."""
+    return read_body(split_header(grid))
+
+
+def read_body(grid: Grid, layout: Layout | None = None) -> Tableaux:
+    """Read named columns. What `layout` leaves open is found from the names and the contents."""
+    if all(map(grid.is_blank, range(len(grid.columns)))):
+        raise grid.error(_EMPTY)
+    layout = layout or find_labels(grid)
+    grid = candidate_rows(prickett.flatten(grid, layout), layout)
+    if not len(grid):
+        raise grid.error(_EMPTY)
+    _check_size(grid, 1)
+    layout.hand = find_hand(grid, layout)
+    exact = grid.verbatim and (layout.count is not None or named(grid, words.TOKENS))
+    marked = None if exact else take_hands(grid, layout)
+    find_numbers(grid, layout, marked)
+
+    stated = grid.labels(layout.input) != ""
+    if not stated[0]:
+        raise grid.error("The first candidate has no input. Write one beside it.", 0, layout.input)
+    inputs = fill_down(grid.labels(layout.input), stated)
+    keys = encode(inputs)
+    keys = pair(keys, keys * 0 if layout.tableau is None else encode(_filled(grid, layout.tableau)))
+    overt = forms = encode(grid.labels(layout.output))
+    if layout.parse is not None:
+        forms = pair(overt, encode(grid.labels(layout.parse)))
+    find_constraints(grid, layout, keys, forms)
+    for labels in layout.groups.values():
+        keys = pair(keys, encode(labels))
+
+    names = _constraint_names(grid, layout)
+    numeric = [j for j in (layout.count, layout.frequency) if j is not None]
+    numbers = Numbers(grid, [*numeric, *layout.constraints])
+    counts = _counts(grid, layout, numbers)
+    violations = np.empty((len(grid), len(names)), order="F")
+    for k, j in enumerate(layout.constraints):
+        violations[:, k] = numbers.read(j, "violation")
+
+    first = find_tableaux(grid, keys, forms, violations, stated, layout.tableau is not None)
+    if marked is not None:
+        counts = _count_hands(grid, counts, marked, first)
+    if layout.parse is not None:
+        counts = _count_forms(grid, counts, pair(first, overt), layout.count)
+    if layout.frequency is not None:
+        counts = counts * _frequencies(grid, layout.frequency, numbers, first)
+    order = np.argsort(first, kind="stable") if (np.diff(first) < 0).any() else slice(None)
+    heads, sizes = np.unique(first, return_counts=True)
+    parses = None if layout.parse is None else _plain(grid, grid.labels(layout.parse)[order])
+    return grid.origin.tableaux(
+        grid.lines[order],
+        violations[order],
+        constraints=names,
+        inputs=_plain(grid, inputs[heads]),
+        offsets=np.append(0, np.cumsum(sizes)),
+        candidates=_plain(grid, grid.labels(layout.output)[order]),
+        counts=counts[order],
+        parses=parses,
+        groups={grid.names[j]: _plain(grid, labels[heads]) for j, labels in layout.groups.items()},
+    )
+
+
+def label_columns(data: Tableaux) -> dict[str, list[str]]:
+    """Return the columns that precede the counts in a table of these data, by header."""
+    labels: dict[str, Any] = {}
+    # Numbers leave no doubt which rows compete.
+    pairs = set(zip(data.tableau.tolist(), data.parses or data.candidates, strict=True))
+    if len(set(data.inputs)) < data.n_tableaux or len(pairs) < data.n_candidates:
+        labels["tableau"] = np.arange(1, data.n_tableaux + 1).astype(str)
+    if clash := data.groups.keys() & {"tableau", "input", "output", "hidden", "count"}:
+        raise DataError(f"A table needs the name {min(clash)!r} for itself. Rename that group.")
+    labels |= {**data.groups, "input": data.inputs}
+    columns = {name: np.array(v, object)[data.tableau].tolist() for name, v in labels.items()}
+    columns["output"] = list(data.candidates)
+    if data.parses is not None:
+        columns["hidden"] = list(data.parses)
+    return columns
+
+
+def _check_size(grid: Grid, n_constraints: int) -> None:
+    try:
+        check_size(len(grid), n_constraints)
+    except LimitError as error:
+        raise LimitError(f"{grid.origin.name}: {error}") from None
+
+
+def _filled(grid: Grid, j: int) -> cells.Labels:
+    return fill_down(grid.labels(j), grid.labels(j) != "")
+
+
+def _plain(grid: Grid, labels: cells.Labels) -> list[str]:
+    given = labels.tolist()
+    escaped = not grid.verbatim and "'" in "".join(given)
+    return [cells.unescape(label) for label in given] if escaped else given
+
+
+def _constraint_names(grid: Grid, layout: Layout) -> list[str]:
+    if not layout.constraints:
+        raise grid.error("There are no constraints. Add a named column of violations for each.")
+    _check_size(grid, len(layout.constraints))
+    columns = [*layout.groups, *layout.constraints]
+    seen: dict[str, int] = {}
+    for j, name in zip(columns, cells.respell((grid.names[j] for j in columns), {}), strict=True):
+        if seen.setdefault(name, j) != j:
+            raise grid.error(
+                f"In the header, columns {seen[name] + 1} and {j + 1} are both named {name!r}. "
+                "Rename one of them."
+            )
+    return [grid.names[j] for j in layout.constraints]
+
+
+def _counts(grid: Grid, layout: Layout, numbers: Numbers) -> Floats:
+    if layout.count is None:
+        return np.zeros(len(grid))
+    counts, key = numbers.read(layout.count, "count"), words.key(grid.names[layout.count])
+    if key == "rank":
+        grid.origin.note("Each candidate of rank 1 was counted as one token.")
+        return (counts == 1) * 1.0
+    signed = any("%" in str(cell) for cell in grid.readings(layout.count))
+    if key in words.PERCENT and not signed and counts.max() > 1:
+        grid.origin.note("Percentages were read as proportions, not as tokens.")
+        return counts / 100
+    return counts
+
+
+def _count_hands(grid: Grid, counts: Floats, marked: Mask, first: Ints) -> Floats:
+    """Let a hand stand for one token, in tableaux that have no counts."""
+    counted = np.bincount(first, counts != 0)[first] > 0
+    if (marked & ~counted).any():
+        grid.origin.note("A candidate with a pointing hand and no count was counted as one token.")
+    if (clash := marked & counted & (counts == 0)).any():
+        raise grid.error(
+            "The hand points at a candidate with no tokens, while a rival has some. "
+            "Correct the counts, or remove the hand.",
+            int(clash.argmax()),
+        )
+    return np.where(counted, counts, marked)
+
+
+def _count_forms(grid: Grid, counts: Floats, forms: Ints, column: int | None) -> Floats:
+    """Keep a form's count on its first parse only, though hgR repeats it on each."""
+    values = _shared(grid, counts, forms, column, "parses of one overt form")
+    return np.where(
+        np.isin(np.arange(len(forms)), np.unique(forms, return_index=True)[1]), values, 0
+    )
+
+
+def _frequencies(grid: Grid, column: int, numbers: Numbers, first: Ints) -> Floats:
+    grid.origin.note(f"Each tableau's probabilities were multiplied by {grid.names[column]!r}.")
+    return _shared(grid, numbers.read(column, "count"), first, column, "rows of one tableau")
+
+
+def _shared(grid: Grid, values: Floats, sets: Ints, column: int | None, what: str) -> Floats:
+    """Return for each row the one value, zeros aside, that the rows of its set have."""
+    given = np.flatnonzero(values)
+    shared = np.zeros(sets.max() + 1)
+    found, at = np.unique(sets[given], return_index=True)
+    shared[found] = values[given[at]]
+    if (clash := given[values[given] != shared[sets[given]]]).size:
+        i = int(clash[0])
+        raise grid.error(
+            f"The {what} have different values, {shared[sets[i]]:g} and {values[i]:g}. "
+            "Give the same value on each row, or on the first alone.",
+            i,
+            column,
+        )
+    return shared[sets]
