@@ -6,9 +6,10 @@ from math import comb
 
 import numpy as np
 
-from bayesot.errors import DataError, LimitError, locate
+from bayesot.errors import LimitError, locate
 from bayesot.priors.rankings import Hierarchy
 from bayesot.ranking import ercs
+from bayesot.ranking.conflicts import explain
 from bayesot.tableaux import Tableaux
 
 MAX_GANGS = 1_000_000
@@ -113,5 +114,5 @@ def _consistent(data: Tableaux) -> tuple[ercs.ERCs, list[list[int]]]:
     found = ercs.extract(data)
     strata = ercs.rcd(found.ercs)
     if strata is None:
-        raise DataError("No ranking fits the data.")
+        raise explain(data, found.ercs[:0])
     return found.ercs, strata

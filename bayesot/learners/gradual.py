@@ -70,7 +70,9 @@ class Gradual:
 
     def _judge(self, moved: Floats, tally: Floats, errors: int, trials: int) -> tuple[bool, bool]:
         """Say from the last quarter of a run whether its values settled, and whether they drift."""
-        if (np.abs(moved) <= _TREND * np.sqrt(tally[kernel.SQUARE])).all():
+        squares, linked = tally[kernel.SQUARE].copy(), np.unique(self.rule.pairs)
+        squares[linked] = squares[linked].sum()  # Constraints ranked a priori drag each other.
+        if (np.abs(moved) <= _TREND * np.sqrt(squares)).all():
             return trials >= _ENOUGH, False
         # Gradient steps on weights always serve their errors, so they stay within bounds unless
         # the errors die out. Other rules can push values along for ever to no effect.

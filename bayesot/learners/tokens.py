@@ -63,6 +63,8 @@ class Source:
         tokens: ArrayLike | None = None,
     ) -> Source:
         """Check a user's arguments, and fill in those left out."""
+        if not isinstance(data, Tableaux):
+            raise ModelError("A learner needs Tableaux: use bayesot.read or bayesot.load.")
         data.require_overt("A learner")
         seed = secrets.randbits(63) if seed is None else whole(seed, "The seed", 0)
         trials = None if trials is None else whole(trials, "The number of trials")

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from bayesot.errors import DataError
 from bayesot.learners.descriptions import RVL
 from bayesot.learners.tokens import Source
 from bayesot.ranking import InconsistentError, Rankings, ercs
@@ -44,7 +43,7 @@ class Volume:
         return {
             "value": kept[:, :k],
             "errors": errors,
-            "converged": all(self._certain(before, token) for token in unseen),
+            "converged": all(self._certain(before, token) for token in unseen.tolist()),
             "drifting": False,
             **dict(zip(("volume", "log_volume", "log_mass"), kept[:, k:].T, strict=True)),
             "first_seen": first_seen,
@@ -88,11 +87,10 @@ class Volume:
             try:
                 after = before.given(self._ercs(token))
             except InconsistentError:
-                raise DataError(
+                raise InconsistentError(
                     f"{self.data.describe(token)} wins under none of the rankings that remain at "
                     f"trial {first_seen[token]:.0f}. RVL needs data that one ranking fits. For "
-                    "noisy or variable data, use OT with a slip, or the GLA.",
-                    token,
+                    "noisy or variable data, use OT with a slip, or the GLA."
                 ) from None
             if after is not before:
                 yield int(first_seen[token]), token, after
