@@ -1,4 +1,5 @@
 from . import ercs as ercs
+from .bias import Strength as Strength
 from .bias import bayes_factors as bayes_factors
 from .bias import bias_strength as bias_strength
 from .conflicts import InconsistentError as InconsistentError

@@ -33,9 +33,10 @@ class Chain:
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         self.problem, self.rng = problem, rng
         k, basis = problem.weighting.k, problem.basis
-        rows, self.members = np.nonzero(bits.unpack(basis.wins, k))
+        wins = bits.unpack(basis.wins, k)
+        rows, self.members = np.nonzero(wins)
         self.starts = np.searchsorted(rows, np.arange(len(basis.loser) + 1))
-        involved, self.rows = np.nonzero(basis.ercs.T)
+        involved, self.rows = np.nonzero(wins.T | (basis.loser == np.arange(k)[:, None]))
         self.firsts = np.searchsorted(involved, np.arange(k + 1))
 
     def broken(self, rankings: Ints) -> Floats:

@@ -9,9 +9,9 @@ from numba import njit
 
 from bayesot.ranking import bits
 from bayesot.ranking.bits import Bits, Words, first, load, only, rest, some, store
-from bayesot.ranking.ercs import ERCs
+from bayesot.ranking.ercs import ERCs, Mask
 from bayesot.ranking.slices import slices
-from bayesot.tableaux import Ints
+from bayesot.tableaux import Ints, factorize
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +57,18 @@ class Basis:
 
     @property
     def ercs(self) -> ERCs:
-        """The basis as an array of ERCs."""
-        ercs = bits.unpack(self.wins, self.k).astype(np.int8)
-        ercs[np.arange(len(ercs)), self.loser] = -1
+        """The basis as an array of ERCs, with rows that have the same W's joined."""
+        _, group = factorize(map(np.ndarray.tobytes, self.wins))
+        heads = np.unique(group, return_index=True)[1]
+        ercs = bits.unpack(self.wins[heads], self.k).astype(np.int8)
+        ercs[group, self.loser] = -1
         return ercs
+
+    def certain(self) -> Mask:
+        """Return (above, below): whether every ranking has the one above the other."""
+        alone = np.eye(self.k, dtype=bool)
+        waits = [_depths(self.wins, self.loser, self.k, tuple(a)) < 0 for a in bits.pack(alone)]
+        return np.array(waits) & ~alone
 
     @property
     def key(self) -> Hashable:
@@ -119,16 +127,21 @@ def _absorb(wins: Words, loser: Ints, kept: int, start: int, stop: int, empty: B
 
 
 @njit(cache=True)
-def _depths(wins: Words, loser: Ints, k: int, empty: Bits) -> Ints:
-    """Return each constraint's stratum under RCD, or -1 where it cannot be placed."""
+def _depths(wins: Words, loser: Ints, k: int, barred: Bits) -> Ints:
+    """Return each constraint's stratum under RCD, or -1 if it must wait for one of `barred`.
+
+    With nothing barred, -1 shows that the ERCs are inconsistent.
+    """
     depth = np.full(k, -1)
-    placed = empty
+    placed = empty = barred ^ barred
     for stratum in range(k):
-        blocked = empty
+        blocked = barred
         for row in range(len(loser)):
             if not some(load(wins, row, empty) & placed):
                 blocked |= only(loser[row], empty)
         new = ~blocked & ~placed
+        if not some(new):
+            break
         placed |= new
         while some(new) and first(new) < k:
             depth[first(new)] = stratum

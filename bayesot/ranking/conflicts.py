@@ -1,7 +1,5 @@
 """Why no ranking fits."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bayesot.errors import ModelError
@@ -34,9 +32,9 @@ def explain(data: Tableaux, fixed: ercs.ERCs) -> InconsistentError:
     for i in chosen:
         if i < len(rows):
             what = f"{data.describe(winner[i])} over {data.candidates[loser[i]]!r}"
-            lines.append(f"  {what}: {_demand(rows[i], data.constraints)}")
+            lines.append(f"  {what}: {ercs.describe(rows[i], data.constraints)}")
         else:
-            lines.append(f"  A priori: {_demand(fixed[i - len(rows)], data.constraints)}")
+            lines.append(f"  A priori: {ercs.describe(fixed[i - len(rows)], data.constraints)}")
     bounded = np.flatnonzero(ercs.bounded(data) & (data.counts > 0)).tolist()
     if bounded:
         lines.append("Observed but harmonically bounded, so that no ranking makes them win:")
@@ -54,10 +52,3 @@ def explain(data: Tableaux, fixed: ercs.ERCs) -> InconsistentError:
     error.conflict = tuple((int(winner[i]), int(loser[i])) for i in chosen if i < len(rows))
     error.bounded = tuple(bounded)
     return error
-
-
-def _demand(erc: ercs.ERCs, constraints: Sequence[str]) -> str:
-    wins, losses = ([constraints[j] for j in np.flatnonzero(erc == side)] for side in (1, -1))
-    if not wins:
-        return f"no constraint prefers it, against {', '.join(losses)}"
-    return f"{' or '.join(wins)} >> {', '.join(losses)}"

@@ -53,6 +53,14 @@ def spell(ercs: ERCs) -> list[str]:
     return ["".join("eWL"[value] for value in row) for row in ercs.tolist()]
 
 
+def describe(erc: ERCs, constraints: Sequence[str]) -> str:
+    """Put one ERC in words, as in ``A or B >> C, D``."""
+    wins, losses = ([constraints[j] for j in np.flatnonzero(erc == side)] for side in (1, -1))
+    if not wins:
+        return f"no constraint prefers it, against {', '.join(losses)}"
+    return f"{' or '.join(wins)} >> {', '.join(losses)}"
+
+
 def as_tableaux(strings: Iterable[str], constraints: Sequence[str] | None = None) -> Tableaux:
     """Turn each ERC into a tableau with one observed winner and one loser.
 

@@ -62,7 +62,7 @@ class Typology:
         return self._contender == self._winners[language][self._tableau][self.data.tableau]
 
     def conditions(self, language: int) -> list[str]:
-        """Return the fewest ERCs, with one L each, that a ranking needs to generate a language."""
+        """Return the ERCs that generate a language, with no needless ERC, W or L."""
         rows = ercs.extract(self.data.with_counts(self._wins(language))).ercs
         return ercs.spell(Basis.free(rows.shape[1]).given(rows).ercs)  # type: ignore[union-attr]
 

@@ -93,7 +93,7 @@ class Posterior:
         return self._within_budget(lambda: Estimate(weighting.log_sum(basis, budget)))
 
     def total_of(self, problem: Problem, stream: int = 2) -> Estimate:
-        """Return the log total weight of a problem without contests, exactly if the budget allows."""
+        """Return the log total weight of a problem without contests, exactly if possible."""
         total = self._sum(problem.basis)
         if total is None and not len(problem.basis.loser):
             with suppress(LimitError):  # A closed form needs no budget.
@@ -163,13 +163,25 @@ class Posterior:
 
     @cached_property
     def dominance(self) -> xr.DataArray:
-        """(above, below): the probability that one constraint outranks another.
-
-        In an exact matrix, a ranking that every possible grammar has is exactly 1.
-        """
+        """(above, below): the probability that one constraint outranks another."""
         (values, _), (error, _) = self._marginals
-        coords = dict.fromkeys(("above", "below"), list(self.constraints))
+        coords = {"above": list(self.constraints), "below": list(self.constraints)}
         return labels.labelled("dominance", values, ("above", "below"), coords, error)
+
+    @cached_property
+    def certain(self) -> xr.DataArray:
+        """(above, below): whether no possible ranking has them the other way. Always exact."""
+        coords = {"above": list(self.constraints), "below": list(self.constraints)}
+        certain = self.problem.basis.certain()
+        return labels.labelled("certain", certain, ("above", "below"), coords, None)
+
+    @property
+    def conditions(self) -> list[str]:
+        """All that is certain, in words such as ``A or B >> C, D``, with nothing needless.
+
+        With a slip, only the a priori rankings are certain.
+        """
+        return [ercs.describe(erc, self.constraints) for erc in self.problem.basis.ercs]
 
     @cached_property
     def ranks(self) -> xr.DataArray:

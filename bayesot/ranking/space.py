@@ -72,7 +72,7 @@ class Rankings:
 
     @property
     def ercs(self) -> ERCs:
-        """The fewest ERCs with one L each that pick out these rankings."""
+        """ERCs that pick out these rankings, with no needless ERC, W or L."""
         return self._basis.ercs
 
     @cached_property
