@@ -5,16 +5,23 @@ ranked yet, so the set alone says all that matters. An edge takes a state to the
 whichever of those constraints comes out highest.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesot.ranking.ercs import bounded
 from bayesot.tableaux import Floats, Ints, Tableaux
 
 MAX_STATES = 4096
+_EDGES_AT_ONCE = 2000
+
+# PyMC's data are 32 bits wide, and one width means one compilation.
+Indices = NDArray[np.int32]
 
 # An edge's parent, its child, the constraints that decide it, and the others that it leaves idle.
 type _Edge = tuple[int, int, list[int], list[int]]
@@ -37,10 +44,17 @@ class Graph(NamedTuple):
         The share of its tableau's candidates that each outcome holds.
     """
 
-    tableaux: Ints
-    edges: Ints
-    members: Ints
+    tableaux: Indices
+    edges: Indices
+    members: Indices
     chance: Floats
+
+    def parts(self) -> Iterator[Self]:
+        """Yield the graph a few tableaux at a time, so that Ctrl-C is heard between them."""
+        block = self.tableaux[:-1, 0] // _EDGES_AT_ONCE
+        firsts = np.unique(block, return_index=True)[1].tolist()
+        for first, last in pairwise([*firsts, len(block)]):
+            yield self._replace(tableaux=self.tableaux[first : last + 1])
 
 
 class Oversize(NamedTuple):
@@ -55,8 +69,8 @@ class Oversize(NamedTuple):
 class Layout:
     """A graph, and where each candidate stands in it.
 
-    `outcome` is -1 for candidates that never win, were not asked for, or are in an oversize
-    tableau. `ties` counts the candidates with the same violations, which share a probability.
+    `outcome` is -1 for candidates that never win or are in an oversize tableau.
+    `ties` counts the candidates with the same violations, which share a probability.
     """
 
     graph: Graph
@@ -66,98 +80,81 @@ class Layout:
 
 
 @lru_cache(maxsize=8)
-def layout(data: Tableaux, observed: bool = False) -> Layout:
-    """Lay out every candidate, or only the observed ones up to the first oversize tableau."""
-    pooled, _, source = data.distinct()
+def layout(data: Tableaux) -> Layout:
+    """Build one graph for all the tableaux, with those that Stochastic OT treats alike merged."""
+    pooled, home, source = data.distinct()
+    contender, ties = _contenders(pooled)
     outcome = np.full(pooled.n_candidates, -1)
-    ties = np.ones(pooled.n_candidates, np.int64)
     tableaux, edges, members, chance = [], [], [], []
-    seen: dict[bytes, Ints | None] = {}
+    first_outcome: dict[bytes, int | None] = {}
     too_large = {}
-    for t in np.flatnonzero(pooled.totals > 0 if observed else pooled.sizes).tolist():
+    for t in range(pooled.n_tableaux):
         rows = slice(pooled.offsets[t], pooled.offsets[t + 1])
-        contenders, contender, ties[rows] = _contenders(pooled.violations[rows])
-        n = len(contenders)
-        shares = np.bincount(contender + 1, minlength=n + 1)[1:] / len(contender)
-        weights = pooled.counts[rows] if observed else None
-        wanted = np.bincount(contender + 1, weights, n + 1)[1:] > 0
-        key = shares.tobytes() + wanted.tobytes() + contenders.tobytes()
-        if key not in seen:
-            found = _explore(contenders, _mask(wanted))
-            seen[key] = None
-            if found is not None:
-                states, paths = found
-                inner = [s for s in states if s.bit_count() > 1]
-                leaves = [s.bit_length() - 1 for s in states[len(inner) :]]
-                seen[key] = numbers = np.full(n + 1, -1)
-                numbers[leaves] = len(chance) + np.arange(len(leaves))
-                index = {s: i for i, s in enumerate(inner)}
-                index |= {1 << c: ~numbers[c] for c in leaves}
-                active = int(contenders.any(axis=0).sum())
-                tableaux.append((len(edges), len(chance), len(inner), active))
-                chance += shares[leaves].tolist()
-                for parent, child, deciding, idle in sorted(paths, key=lambda e: index[e[0]]):
+        own = contender[rows]
+        numbers, first = np.unique(own, return_index=True)
+        first = first[numbers >= 0]
+        ranks, shares = _ranks(pooled.violations[rows][first]), ties[rows][first] / len(own)
+        key = shares.tobytes() + ranks.tobytes()
+        if key not in first_outcome:
+            first_outcome[key] = None
+            if (paths := _explore(ranks)) is not None:
+                first_outcome[key] = len(chance)
+                index = {state: i for i, state in enumerate(dict.fromkeys(e[0] for e in paths))}
+                tableaux.append((len(edges), len(chance), len(index), ranks.any(axis=0).sum()))
+                index |= {1 << c: ~(len(chance) + c) for c in range(len(ranks))}
+                chance += shares.tolist()
+                for parent, child, deciding, idle in paths:
                     start = len(members)
                     members += deciding + idle
                     middle = start + len(deciding)
                     edges.append((index[parent], index[child], start, middle, len(members)))
-        if (known := seen[key]) is not None:
-            outcome[rows] = known[contender]
+        if (base := first_outcome[key]) is None:
+            too_large[t] = ranks
         else:
-            too_large[t] = contenders, contender
-            if observed:
-                break
+            outcome[rows] = np.where(own < 0, -1, base + own)
     tableaux.append((len(edges), len(chance), 0, 0))
     graph = Graph(
-        np.array(tableaux, np.int64),
-        np.array(edges, np.int64).reshape(-1, 5),
-        np.array(members, np.int64),
+        np.array(tableaux, np.int32),
+        np.array(edges, np.int32).reshape(-1, 5),
+        np.array(members, np.int32),
         np.array(chance, np.float64),
     )
-    oversize = []
-    home = pooled.tableau[source[data.offsets[:-1]]]
-    for t in np.flatnonzero(np.isin(home, list(too_large))).tolist():
-        contenders, contender = too_large[home[t]]
-        within = source[data.offsets[t] : data.offsets[t + 1]] - pooled.offsets[home[t]]
-        oversize.append(Oversize(t, contenders, contender[within]))
-    return Layout(graph, outcome[source], ties[source], tuple(oversize))
+    oversize = tuple(
+        Oversize(t, too_large[home[t]], contender[source[data.offsets[t] : data.offsets[t + 1]]])
+        for t in np.flatnonzero(np.isin(home, list(too_large))).tolist()
+    )
+    return Layout(graph, outcome[source], ties[source], oversize)
 
 
-def _contenders(violations: Floats) -> tuple[Floats, Ints, Ints]:
-    """Drop duplicates, and rows that another row bounds; keep only the order within each column.
+def _contenders(pooled: Tableaux) -> tuple[Ints, Ints]:
+    """Number the distinct possible winners of each tableau, and count each row's copies.
 
-    Also return, for each row, its contender or -1, and the number of rows that equal it.
+    Bounded rows get -1. Pooling has put the copies of a row next to each other.
     """
-    contender = np.full(len(violations), -1)
-    ties = np.ones(len(violations), np.int64)
-    kept: list[int] = []
-    # In lexical order, no row is bounded by a later one.
-    alive = np.lexsort(violations.T)
-    while alive.size:
-        if len(kept) > MAX_STATES:
-            # The tableau will be simulated, so the quadratic search is not worth finishing.
-            _, first, inverse, copies = np.unique(violations[alive], True, True, True, axis=0)
-            contender[alive], ties[alive] = len(kept) + inverse, copies[inverse]
-            kept += alive[first].tolist()
-            break
-        excess = violations[alive] - violations[alive[0]]
-        equal = alive[~excess.any(axis=1)]
-        contender[equal], ties[equal] = len(kept), len(equal)
-        kept.append(alive[0])
-        alive = alive[(excess < 0).any(axis=1)]
-    rows = violations[kept]
-    order = rows.argsort(axis=0)
-    steps = np.diff(np.take_along_axis(rows, order, 0), axis=0, prepend=rows.min(0, keepdims=True))
-    np.put_along_axis(rows, order, (steps > 0).cumsum(axis=0), 0)
-    return rows, contender, ties
+    new = np.append(True, (pooled.violations[1:] != pooled.violations[:-1]).any(axis=1))
+    new[pooled.offsets[:-1]] = True
+    profile = new.cumsum() - 1
+    possible = ~bounded(pooled)
+    before = np.append(0, (new & possible).cumsum())
+    number = before[1:] - 1 - before[pooled.offsets[pooled.tableau]]
+    return np.where(possible, number, -1), np.bincount(profile)[profile]
+
+
+def _ranks(violations: Floats) -> Floats:
+    """Keep only the order within each column, which is all that OT looks at."""
+    order = violations.argsort(axis=0)
+    steps = np.diff(np.take_along_axis(violations, order, 0), axis=0) > 0
+    ranks = np.zeros_like(violations)
+    np.put_along_axis(ranks, order[1:], steps.cumsum(axis=0), 0)
+    return ranks
 
 
 def _mask(flags: NDArray[np.bool_]) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-def _explore(ranks: Floats, wanted: int) -> tuple[list[int], list[_Edge]] | None:
-    """Return the states that hold a wanted contender, largest first, and the edges among them."""
+def _explore(ranks: Floats) -> list[_Edge] | None:
+    """Return the edges, those from the largest states first, or None past the limit."""
     if len(ranks) > MAX_STATES:
         return None
     levels = {
@@ -166,7 +163,7 @@ def _explore(ranks: Floats, wanted: int) -> tuple[list[int], list[_Edge]] | None
         if column.any()
     }
 
-    def split(state: int, constraints: dict[int, int]) -> dict[int, int]:
+    def split(state: int, constraints: Iterable[int]) -> dict[int, int]:
         survivors = {}
         for j in constraints:
             for level in levels[j]:
@@ -177,23 +174,22 @@ def _explore(ranks: Floats, wanted: int) -> tuple[list[int], list[_Edge]] | None
         return survivors
 
     root = (1 << len(ranks)) - 1
-    splits = {root: split(root, dict.fromkeys(levels, 0))}
+    splits = {root: split(root, levels)}
     queue = [root]
     for state in queue:
         for child in splits[state].values():
-            if child & wanted and child not in splits:
+            if child not in splits:
                 if len(splits) == MAX_STATES:
                     return None
                 splits[child] = split(child, splits[state])
                 queue.append(child)
     edges = []
-    for state, survivors in splits.items():
+    for state in sorted(splits, key=int.bit_count, reverse=True):
         groups: dict[int, list[int]] = {}
-        for j, child in survivors.items():
-            if child & wanted:
-                groups.setdefault(child, []).append(j)
+        for j, child in splits[state].items():
+            groups.setdefault(child, []).append(j)
         for child, deciding in groups.items():
             later = splits[child]
-            idle = [j for j, other in survivors.items() if other != child and j not in later]
+            idle = [j for j, other in splits[state].items() if other != child and j not in later]
             edges.append((state, child, deciding, idle))
-    return sorted(splits, key=int.bit_count, reverse=True), edges
+    return edges

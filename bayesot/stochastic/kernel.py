@@ -20,13 +20,16 @@ import numpy as np
 from numba import njit
 from numpy.polynomial import Chebyshev, Polynomial, legendre
 
+from bayesot.stochastic.graph import Indices
 from bayesot.stochastic.tails import tail
-from bayesot.tableaux import Floats, Ints
+from bayesot.tableaux import Floats
 
 # Successive passes settle the outcomes whose log probability is above minus these.
 _DEPTHS = (16.0, 64.0, 256.0, 600.0)
 # The most that a log integrand may change across a panel.
-_STEEPNESS = 16.0
+_STEEPNESS = 20.0
+# How far the grid runs past the lowest and the highest value.
+_BELOW, _ABOVE = 5.0, 7.0
 _MAX_CELLS = 2**24
 _P = 16
 _FAST = {"reassoc", "contract", "nsz", "arcp"}
@@ -40,19 +43,35 @@ def _panel_rule() -> tuple[Floats, Floats, Floats, Floats]:
     return (x + 1) / 2, weights / 2, rising.copy(), weights[:, None] / 2 - rising
 
 
-def _mills_polynomial() -> tuple[float, ...]:
+def _mills_polynomial() -> Floats:
     """Fit (x + 4) F(-x) / f(x) in t = (x - 4) / (x + 4): unlike erfc, a polynomial vectorises."""
 
     def scaled(t: float) -> float:
         x = 4 * (1 + t) / (1 - t)
         return (x + 4) * math.sqrt(math.pi / 2) * math.erfc(x / math.sqrt(2)) * math.exp(x * x / 2)
 
-    fit = Chebyshev.interpolate(np.vectorize(scaled), 16, domain=(-1, 33 / 41))
-    return tuple(fit.convert(kind=Polynomial).coef[::-1].tolist())
+    fit = Chebyshev.interpolate(np.vectorize(scaled), 17, domain=(-1, 33 / 41))
+    return fit.convert(kind=Polynomial).coef[::-1].copy()
 
 
 _NODES, _WEIGHTS, _FROM_BELOW, _FROM_ABOVE = _panel_rule()
 _MILLS = _mills_polynomial()
+
+
+@njit(cache=True, fastmath=_FAST, error_model="numpy")
+def _normal(z: Floats, density: Floats, cdf: Floats, t: Floats) -> None:
+    """Fill in F. Overwrite `density` with h, and `z` with the derivative of h in the mean."""
+    for n in range(len(z)):
+        t[n], cdf[n] = 1 - 8 / (abs(z[n]) + 4), 0.0
+    for c in range(0, len(_MILLS), 3):
+        c0, c1, c2 = _MILLS[c], _MILLS[c + 1], _MILLS[c + 2]
+        for n in range(len(z)):
+            cdf[n] = ((cdf[n] * t[n] + c0) * t[n] + c1) * t[n] + c2
+    for n in range(len(z)):
+        x, f, mills = z[n], density[n], cdf[n] * (1 - t[n]) / 8
+        probability = f * mills if x < 0 else 1 - f * mills
+        hazard = (1.0 if x < 0 else f) / (mills if x < 0 else probability)
+        cdf[n], density[n], z[n] = probability, hazard, hazard * (x + hazard)
 
 
 @njit(cache=True, fastmath=_FAST, error_model="numpy")
@@ -61,14 +80,13 @@ def _tabulate(values: Floats, reach: float, width: float) -> tuple[Floats, Float
     k = len(values)
     # Nothing happens beyond `reach` of every value, so wider gaps are closed up.
     means = np.empty(k)
-    lowest = values.min()
-    previous, position = lowest, 5.0
+    previous, position = -np.inf, _BELOW - 2 * reach
     for j in np.argsort(values):
         position += min(values[j] - previous, 2 * reach)
         previous, means[j] = values[j], position
-    panels = math.ceil((position + 7.0) / width)
+    panels = math.ceil((position + _ABOVE) / width)
     table = np.empty((3, k, panels * _P))
-    weights = np.empty(panels * _P)
+    weights, scratch = np.empty(panels * _P), np.empty(panels * _P)
     for q in range(panels):
         for i in range(_P):
             weights[q * _P + i] = width * _WEIGHTS[i]
@@ -78,10 +96,12 @@ def _tabulate(values: Floats, reach: float, width: float) -> tuple[Floats, Float
     for j in range(k):
         first = max(0, int((means[j] - reach) / width))
         last = min(panels, int((means[j] + reach) / width) + 1)
-        for n in range(first * _P):
+        start, stop = first * _P, last * _P
+        for n in range(start):
             table[0, j, n] = table[1, j, n] = table[2, j, n] = 0.0
-        cdf, hazard, slope = table[0, j, first * _P :], table[1, j, first * _P :], table[2, j]
-        slope = slope[first * _P :]
+        for n in range(stop, panels * _P):
+            table[0, j, n], table[1, j, n], table[2, j, n] = 1.0, 0.0, 0.0
+        density, z = table[1, j, start:stop], table[2, j, start:stop]
         # Across panels the normal density obeys a recurrence, which saves most exponentials.
         for i in range(_P):
             x = width * _NODES[i]
@@ -90,22 +110,10 @@ def _tabulate(values: Floats, reach: float, width: float) -> tuple[Floats, Float
             left = (first + q) * width - means[j]
             scale = math.exp(-left * left / 2)
             for i in range(_P):
-                hazard[q * _P + i] = scale * shape[i]
-                slope[q * _P + i] = left + width * _NODES[i]
+                density[q * _P + i] = scale * shape[i]
+                z[q * _P + i] = left + width * _NODES[i]
                 shape[i] *= step[i]
-        inside = (last - first) * _P
-        for n in range(inside):
-            z, density = slope[n], hazard[n]
-            inverse = 1 / (abs(z) + 4)
-            t, mills = 1 - 8 * inverse, 0.0
-            for c in range(len(_MILLS)):
-                mills = mills * t + _MILLS[c]
-            mills *= inverse
-            cdf[n] = density * mills if z < 0 else 1 - density * mills
-            hazard[n] = (1.0 if z < 0 else density) / (mills if z < 0 else cdf[n])
-            slope[n] = hazard[n] * (z + hazard[n])
-        for n in range(inside, len(cdf)):
-            cdf[n], hazard[n], slope[n] = 1.0, 0.0, 0.0
+        _normal(z, density, table[0, j, start:stop], scratch)
     return table, weights
 
 
@@ -127,7 +135,9 @@ def _accumulate(density: Floats, out: Floats, width: float, rising: bool) -> Non
 
 
 @njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
-def _factors(table: Floats, members: Ints, start: int, middle: int, end: int, out: Floats) -> None:
+def _factors(
+    table: Floats, members: Indices, start: int, middle: int, end: int, out: Floats
+) -> None:
     """Put an edge's product of F in ``out[0]``, and its sum of h in ``out[1]``."""
     j = members[start]
     for n in range(out.shape[1]):
@@ -144,7 +154,7 @@ def _factors(table: Floats, members: Ints, start: int, middle: int, end: int, ou
 
 @njit(cache=True, fastmath=_FAST, error_model="numpy")
 def _descend(
-    edges: Ints, members: Ints, table: Floats, weights: Floats, width: float,
+    edges: Indices, members: Indices, table: Floats, weights: Floats, width: float,
     above: Floats, work: Floats, wins: Floats,
 ) -> None:  # fmt: skip
     """Fill `above` for one tableau's states, and add each outcome's probability to `wins`."""
@@ -171,7 +181,7 @@ def _descend(
 
 @njit(cache=True, fastmath=_FAST, error_model="numpy")
 def _ascend(
-    edges: Ints, members: Ints, table: Floats, weights: Floats, width: float,
+    edges: Indices, members: Indices, table: Floats, weights: Floats, width: float,
     above: Floats, below: Floats, work: Floats, worth: Floats, gradient: Floats,
 ) -> None:  # fmt: skip
     """Add the gradient of the sum of `worth` times probability over one tableau's outcomes."""
@@ -208,13 +218,15 @@ def _ascend(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def evaluate(
-    tableaux: Ints, edges: Ints, members: Ints, chance: Floats,
-    values: Floats, slip: float, counts: Floats,
+    tableaux: Indices, edges: Indices, members: Indices, chance: Floats,
+    values: Floats, slip: float, counts: Floats, strict: Floats,
 ) -> tuple[Floats, Floats]:  # fmt: skip
     """Return each outcome's log probability, and the gradient of their sum weighted by `counts`.
 
     The first four arguments are a `Graph`. The gradient is in the values, then in `slip`, and is
-    skipped when `counts` is empty.
+    skipped when `counts` is empty. Outcomes whose `strict` is 0 get an accurate probability, but
+    not an accurate logarithm where that is very low. `tableaux` may be a slice of the graph's, and
+    the other outcomes are then NaN.
     """
     logs = np.full(len(chance), np.nan)
     gradient = np.zeros(len(values) + 1)
@@ -253,9 +265,10 @@ def evaluate(
                     continue
                 win = min(max(wins[o], 0.0), 1.0)
                 mixed = (1 - slip) * win + slip * chance[o]
-                if mixed < floor:
+                if mixed < floor and strict[o]:
                     unsettled[t] = True
                     continue
+                mixed = max(mixed, 1e-280)
                 logs[o] = math.log(mixed)
                 if len(counts) and counts[o]:
                     worth[o], needed = counts[o] * (1 - slip) / mixed, True

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from time import perf_counter
 
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
 from bayesot.errors import ModelError
-from bayesot.stochastic.graph import Oversize, layout
+from bayesot.ranking.slices import slices
+from bayesot.stochastic.graph import Indices, Oversize, layout
 from bayesot.stochastic.kernel import evaluate
 from bayesot.tableaux import Floats, Ints, Tableaux
 
@@ -54,8 +54,10 @@ def log_probabilities(
     slips = np.broadcast_to(slip, shape).flatten()
     plan = layout(data)
     logs = np.empty((len(values), len(plan.graph.chance) + 1))
-    for rows in _slices(len(values)):
-        _evaluate_many(*plan.graph, values[rows], slips[rows], logs[rows])
+    for part in plan.graph.parts():
+        for start, stop in slices(len(values), first=1):
+            rows = slice(start, stop)
+            _evaluate_many(*part, values[rows], slips[rows], logs[rows])
     result = logs[:, plan.outcome] - np.log(plan.ties)
     never = np.flatnonzero(plan.outcome < 0)
     slipped = slips[:, None] / data.sizes[data.tableau[never]]
@@ -90,24 +92,15 @@ def _trials(grammars: int) -> int:
     return max(MIN_TRIALS, TRIALS // max(grammars, 1))
 
 
-def _slices(total: int) -> Iterator[slice]:
-    """Cut a job into pieces of about a tenth of a second, between which Ctrl-C is heard."""
-    start, size = 0, 1
-    while start < total:
-        began = perf_counter()
-        yield slice(start, min(start + size, total))
-        start += size
-        size = max(1, min(8 * size, int(0.1 * size / (perf_counter() - began + 1e-9))))
-
-
 @njit(cache=True, nogil=True)
 def _evaluate_many(
-    tableaux: Ints, edges: Ints, members: Ints, chance: Floats,
+    tableaux: Indices, edges: Indices, members: Indices, chance: Floats,
     values: Floats, slips: Floats, out: Floats,
 ) -> None:  # fmt: skip
+    counts, strict = np.empty(0), np.ones(len(chance))
     for i in range(len(values)):
-        logs, _ = evaluate(tableaux, edges, members, chance, values[i], slips[i], np.empty(0))
-        for o in range(len(logs)):
+        logs, _ = evaluate(tableaux, edges, members, chance, values[i], slips[i], counts, strict)
+        for o in range(tableaux[0, 1], tableaux[-1, 1]):
             out[i, o] = logs[o]
 
 
@@ -119,8 +112,8 @@ def _simulate(
     columns = [np.ascontiguousarray(table.violations.T) for table in tables]
     wins = [np.zeros((len(values), len(table.violations))) for table in tables]
     rng = np.random.default_rng(seed)
-    for part in _slices(len(values) * trials):
-        grammar = np.arange(part.start, part.stop) // trials
+    for start, stop in slices(len(values) * trials):
+        grammar = np.arange(start, stop) // trials
         rankings = np.argsort(rng.standard_normal(values[grammar].shape) - values[grammar])
         for column, counts in zip(columns, wins, strict=True):
             _count_wins(column, rankings, grammar, counts)

@@ -9,6 +9,7 @@ import math
 import numpy as np
 from numba import njit
 
+from bayesot.stochastic.graph import Indices
 from bayesot.tableaux import Floats, Ints
 
 _STEP = 1 / 16
@@ -64,7 +65,7 @@ def _accumulate(logs: Floats, row: int, step: float, rising: bool) -> None:
 
 
 @njit(cache=True, error_model="numpy")
-def _factors(table: Floats, slot: Ints, members: Ints, edge: Ints, out: Floats) -> None:
+def _factors(table: Floats, slot: Ints, members: Indices, edge: Indices, out: Floats) -> None:
     """Put the logs of an edge's product of F in ``out[0]``, and of its sum of h in ``out[1]``."""
     for n in range(out.shape[1]):
         out[0, n], out[1, n] = 0.0, _NEVER
@@ -78,7 +79,7 @@ def _factors(table: Floats, slot: Ints, members: Ints, edge: Ints, out: Floats) 
 
 @njit(cache=True, error_model="numpy")
 def tail(
-    edges: Ints, members: Ints, chance: Floats, values: Floats,
+    edges: Indices, members: Indices, chance: Floats, values: Floats,
     slip: float, counts: Floats, logs: Floats, gradient: Floats,
 ) -> None:  # fmt: skip
     """Fill in the outcomes of one tableau that are NaN in `logs`, and add to `gradient`."""
