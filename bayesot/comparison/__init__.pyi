@@ -1,0 +1,17 @@
+from .calibration import Calibration as Calibration
+from .calibration import calibrate as calibrate
+from .classical import information_criteria as information_criteria
+from .classical import likelihood_ratio as likelihood_ratio
+from .contrast import Contrast as Contrast
+from .contrast import against_learner as against_learner
+from .evidence import BayesFactor as BayesFactor
+from .evidence import bayes_factor as bayes_factor
+from .evidence import exceeds as exceeds
+from .predictive import predictive_check as predictive_check
+from .predictive import simulate as simulate
+from .scores import compare as compare
+from .sensitivity import prior_sensitivity as prior_sensitivity
+from .standard import StandardFits as StandardFits
+from .standard import standard_fits as standard_fits
+from .validation import Score as Score
+from .validation import loo as loo
