@@ -2,11 +2,15 @@ from . import plots as plots
 from . import priors as priors
 from .comparison import against_learner as against_learner
 from .comparison import bayes_factor as bayes_factor
+from .comparison import calibrate as calibrate
 from .comparison import compare as compare
+from .comparison import exceeds as exceeds
 from .comparison import information_criteria as information_criteria
 from .comparison import likelihood_ratio as likelihood_ratio
 from .comparison import loo as loo
 from .comparison import predictive_check as predictive_check
+from .comparison import prior_sensitivity as prior_sensitivity
+from .comparison import simulate as simulate
 from .datasets import load as load
 from .errors import BayesotError as BayesotError
 from .errors import ConvergenceWarning as ConvergenceWarning
@@ -27,6 +31,8 @@ from .maxent import MaxEnt as MaxEnt
 from .ranking import OT as OT
 from .ranking import r_volume as r_volume
 from .ranking import typology as typology
+from .report import live_tableau as live_tableau
+from .report import write_report as write_report
 from .stochastic import StochasticOT as StochasticOT
 from .storage import open_fit as open_fit
 from .storage import save_fit as save_fit

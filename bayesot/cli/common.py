@@ -56,9 +56,9 @@ def get_data(args: argparse.Namespace) -> Tableaux:
     return data
 
 
-def protect_inputs(args: argparse.Namespace, *outputs: str | Path) -> None:
-    """Refuse to write over a file that the command reads."""
-    given = [Path(name) for name in args.data if Path(name).exists()]
+def protect_inputs(args: argparse.Namespace, *outputs: str | Path, also: str | None = None) -> None:
+    """Refuse to write over a file that the command reads: its data, or the file `also`."""
+    given = [Path(name) for name in (*args.data, also) if name and Path(name).exists()]
     inputs = [file for path in given for file in (path.iterdir() if path.is_dir() else [path])]
     for output in map(Path, outputs):
         if output.exists() and any(output.samefile(file) for file in inputs):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from bayesot.estimate import Estimate
 from bayesot.priors.rankings import RankingPrior
 from bayesot.ranking.bias import Strength
-from bayesot.ranking.estimate import Estimate
 from bayesot.ranking.languages import Typology
 from bayesot.ranking.posterior import Posterior
 from bayesot.tableaux import Tableaux

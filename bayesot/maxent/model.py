@@ -1,6 +1,7 @@
 """The MaxEnt model: its priors, its parameters and its predictions."""
 
 import hashlib
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bayesot.errors import ModelError, locate
+from bayesot.errors import DataWarning, ModelError, locate
 from bayesot.maxent.pooling import Factor, deviations, shifted
 from bayesot.priors.weights import Bias, Biased, Fixed, HalfNormal, Normal, Prior, as_prior
 from bayesot.sampling.grammar import Grammar
@@ -276,4 +277,11 @@ class MaxEnt(Grammar):
 
         priors = {name: flat(prior) for name, prior in self._weight_priors.items()}
         heat = flat(as_prior(self.temperature, "temperature"))
-        return replace(self, priors=priors, bias=None, temperature=heat).mode()
+        mode = replace(self, priors=priors, bias=None, temperature=heat).mode()
+        if self._estimated:
+            findings = self.data.with_constraints(self._estimated).check()
+            loose = [f for kind in ("unbounded", "confounded", "idle") for f in findings.of(kind)]
+            if loose:
+                message = f"Not every weight has one finite maximum likelihood. {loose[0].sentence}"
+                warnings.warn(message, DataWarning, stacklevel=2)
+        return mode

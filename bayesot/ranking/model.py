@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from bayesot.errors import ConvergenceWarning, ModelError
+from bayesot.estimate import Estimate
 from bayesot.priors.rankings import Flat, RankingPrior
 from bayesot.priors.weights import Beta, Fixed
 from bayesot.ranking import ercs, labels
 from bayesot.ranking.basis import Basis
 from bayesot.ranking.conflicts import explain
 from bayesot.ranking.contests import Contests
-from bayesot.ranking.estimate import Estimate
 from bayesot.ranking.exact import Problem
 from bayesot.ranking.graph import MAX_STATES, check_budget
 from bayesot.ranking.posterior import Posterior

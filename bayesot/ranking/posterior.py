@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from bayesot.errors import LimitError, ModelError, locate
+from bayesot.estimate import Estimate
 from bayesot.priors.weights import Beta
 from bayesot.ranking import ercs, labels
 from bayesot.ranking.basis import Basis
 from bayesot.ranking.contests import Contests
 from bayesot.ranking.draws import draw
-from bayesot.ranking.estimate import Estimate
 from bayesot.ranking.exact import Exact, Problem
 from bayesot.ranking.particles import Particles
 from bayesot.ranking.slip import integrate

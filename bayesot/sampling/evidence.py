@@ -1,30 +1,17 @@
 """The marginal likelihood, by bridge sampling."""
 
-from typing import Self
-
 import numpy as np
 from arviz_stats.base import array_stats
 from scipy.stats import multivariate_normal
 
+from bayesot.estimate import Estimate
 from bayesot.sampling.density import Density
 from bayesot.sampling.geometry import Geometry
+from bayesot.sampling.peaks import one_thread
 from bayesot.tableaux import Floats
 
 
-class Estimate(float):
-    """A number with its Monte Carlo standard error, in `error`."""
-
-    error: float
-
-    def __new__(cls, value: float, error: float = 0.0) -> Self:
-        self = super().__new__(cls, value)
-        self.error = float(error)
-        return self
-
-    def __repr__(self) -> str:
-        return f"{float(self):.3f} ± {self.error:.3f}"
-
-
+@one_thread
 def bridge(density: Density, points: Floats, rng: np.random.Generator) -> Estimate:
     """Estimate the log of the density's integral from posterior points (chain, draw, size).
 

@@ -36,7 +36,9 @@ class Geometry:
         kind = np.isfinite(lower[order]) + 1.0 * np.isfinite(upper[order])
         width = np.where(kind == warp.POSITIVE, sd, 1.0)
         centre = _unbend(mean, kind, width)
-        slope = np.array([warp.bend(*element)[1] for element in zip(centre, kind, width, strict=True)])
+        slope = np.array(
+            [warp.bend(*element)[1] for element in zip(centre, kind, width, strict=True)]
+        )
         return cls(density, np.array([order, kind, width, centre, sd / slope, mean]), lean / slope)
 
     @classmethod

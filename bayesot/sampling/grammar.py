@@ -14,6 +14,7 @@ import xarray as xr
 
 import bayesot as bo
 from bayesot.errors import ConvergenceWarning, DataError, ModelError
+from bayesot.estimate import Estimate
 from bayesot.sampling import record
 from bayesot.sampling.parameters import Layout, Values
 from bayesot.sampling.prediction import Mode, Predictor
@@ -21,7 +22,6 @@ from bayesot.tableaux import Floats, Tableaux
 
 if TYPE_CHECKING:
     from bayesot.sampling.density import Density, Structure
-    from bayesot.sampling.evidence import Estimate
 
 
 @dataclass(frozen=True, repr=False)
@@ -192,8 +192,7 @@ class Grammar(Predictor):
         """Return the log marginal likelihood of the tokens, with its Monte Carlo ``error``."""
         from bayesot.sampling.evidence import bridge
 
-        if record.describe(self) != fit.attrs["model"] or record.model_of(fit).data != self.data:
-            raise ModelError("This fit comes from another model or other data.")
+        record.require_match(self, fit)
         if not fit.attrs["converged"]:
             raise ModelError(f"The evidence needs a converged fit. {fit.attrs['complaint']}")
         density = self._density()

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import ThreadpoolController
 
 from bayesot.sampling.density import Density
 from bayesot.tableaux import Floats
@@ -23,6 +24,11 @@ class Peak(NamedTuple):
     covariance: Floats
 
 
+# The matrices are small: BLAS threads only wait for each other, and their number alters rounding.
+one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
+
+
+@one_thread
 def climb(density: Density, start: Floats, *, inside: bool = False) -> Peak:
     """Find the peak nearest `start`.
 
@@ -38,7 +44,9 @@ def climb(density: Density, start: Floats, *, inside: bool = False) -> Peak:
             gap = points - bound
             total = total + np.log(abs(gap), where=np.isfinite(gap), out=np.zeros_like(gap)).sum(-1)
             gradient += 1 / gap
-        return np.where(np.isfinite(total) & np.isfinite(gradient).all(-1), total, -np.inf), gradient
+        return np.where(
+            np.isfinite(total) & np.isfinite(gradient).all(-1), total, -np.inf
+        ), gradient
 
     def objective(point: Floats) -> tuple[float, Floats]:
         total, gradient = evaluate(point)
@@ -48,7 +56,9 @@ def climb(density: Density, start: Floats, *, inside: bool = False) -> Peak:
     margin = 1e-4 * np.minimum(start - least, most - start).clip(max=1) if inside else 0
     bounds = np.column_stack([lower + margin, upper - margin])
     options = {"maxiter": 300, "ftol": 1e-10, "gtol": 1e-6, "maxcor": 20}
-    point = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    point = minimize(
+        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
     if density.size > MAX_DENSE:
         guess = np.minimum(np.minimum(point - least, most - point), 1) / 2
         return Peak(point, float(evaluate(point)[0]), np.inf, guess**2)

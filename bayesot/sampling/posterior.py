@@ -9,7 +9,7 @@ from arviz_stats.base import array_stats
 from bayesot.sampling import nuts
 from bayesot.sampling.density import Density
 from bayesot.sampling.geometry import Geometry
-from bayesot.sampling.peaks import climb
+from bayesot.sampling.peaks import climb, one_thread
 from bayesot.tableaux import Floats
 
 MAX_RHAT = 1.01
@@ -17,6 +17,8 @@ MIN_ESS = 400
 MAX_MODES = 8
 _ATTEMPTS = 5
 _TIGHTER = (0.95, 0.99, 0.998)
+
+Run = tuple[Floats, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -83,35 +85,51 @@ def _has_walls(geometry: Geometry, rng: np.random.Generator) -> bool:
     return not excess.max() < 5 + geometry.density.size / 4
 
 
+def _judge(points: Floats, statistics: dict[str, Any], modes: int, target: float) -> Draws:
+    axes = {"chain_axis": 0, "draw_axis": 1}
+    with np.errstate(invalid="ignore", divide="ignore"):  # A stuck chain gives NaN, and fails.
+        rhat = float(np.max(array_stats.rhat(points, **axes)))
+        ess = float(np.min(array_stats.ess(points, method="bulk", **axes)))
+    return Draws(points, statistics, modes, target, rhat, ess)
+
+
+def _join(runs: list[Run], axis: int) -> Run:
+    statistics = {name: np.concatenate([run[1][name] for run in runs], axis) for name in runs[0][1]}
+    return np.concatenate([points for points, _ in runs], axis), statistics
+
+
+@one_thread
 def sample(
     density: Density, starts: Floats, chains: int, draws: int, rng: np.random.Generator
 ) -> Draws:
-    """Sample the posterior. A failed run is repeated: reshaped, and tighter or longer."""
+    """Sample the posterior until the diagnostics pass, or the attempts run out.
+
+    A run that is only short is extended. Any other that fails is replaced by one that is reshaped
+    to its draws, and tighter or longer.
+    """
     geometries = find_modes(density, starts)
     each = -(-chains // len(geometries))
     target = _TIGHTER[0] if any(_has_walls(g, rng) for g in geometries) else 0.8
     tune = 300
+    kept: list[Run] = []
     for _ in range(_ATTEMPTS):
         runs = [
             nuts.run(g, each, tune, draws, target, int(rng.integers(2**62))) for g in geometries
         ]
-        points = np.concatenate([found for found, _ in runs])
-        axes = {"chain_axis": 0, "draw_axis": 1}
-        with np.errstate(invalid="ignore", divide="ignore"):  # A stuck chain gives NaN, and fails.
-            result = Draws(
-                points,
-                {name: np.concatenate([stats[name] for _, stats in runs]) for name in runs[0][1]},
-                len(geometries),
-                target,
-                rhat=float(np.max(array_stats.rhat(points, **axes))),
-                ess=float(np.min(array_stats.ess(points, method="bulk", **axes))),
-            )
-        if not result.complaint:
+        run = _join([*kept, _join(runs, axis=0)], axis=1)
+        result = _judge(*run, len(geometries), target)
+        # No length of run makes chains cross between modes that lie this far apart.
+        if not result.complaint or (len(geometries) > 1 and tune > 300 and result.rhat > 1.2):
             break
+        draws = result.points.shape[1]
+        if result.rhat < 1.05 and not result.divergences:
+            kept = [run]
+            continue
         if result.divergences:
             target = next((tighter for tighter in _TIGHTER if tighter > target), target)
         if not result.mixed:
             draws = max(2 * draws, 2 * MIN_ESS // chains)
-        tune = 1000
-        geometries = [Geometry.of_draws(density, np.vstack(found)) for found, _ in runs]
+        kept, tune = [], 1000
+        by_mode = result.points.reshape(len(geometries), -1, density.size)
+        geometries = [Geometry.of_draws(density, points) for points in by_mode]
     return result

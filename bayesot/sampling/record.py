@@ -11,7 +11,7 @@ from xarray.backends import BackendArray
 from xarray.core import indexing
 
 import bayesot as bo
-from bayesot.errors import DataError
+from bayesot.errors import DataError, ModelError
 from bayesot.priors import weights
 from bayesot.tableaux import Floats, Tableaux
 
@@ -52,6 +52,17 @@ def model_of(fit: xr.DataTree) -> Any:
         return kind(**dict(node["settings"]))
 
     return json.loads(fit.attrs["model"], object_hook=decode)
+
+
+def require_match(model: Any, fit: xr.DataTree) -> None:
+    """Raise unless `fit` is a posterior of `model` on its own data."""
+    if not isinstance(fit, xr.DataTree) or "model" not in fit.attrs:
+        raise ModelError("This needs the result of the model's fit().")
+    origin = model_of(fit)
+    if type(origin) is not type(model) or origin.data != model.data:
+        raise ModelError("This fit comes from another kind of model or other data.")
+    if origin != model:
+        raise ModelError("This fit comes from a model with other priors or settings.")
 
 
 class _Deferred(BackendArray):
