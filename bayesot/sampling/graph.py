@@ -34,14 +34,15 @@ class Weigh(KernelOp):
 
 def _log_density(counts: Any, harmony: Any, offsets: Any, forms: Any, *_: Any) -> Any:
     # The tokens are exchangeable categorical draws, so there is no multinomial coefficient.
-    return TableauTerms()(harmony, counts.astype("float64"), offsets, forms)[0]
+    return TableauTerms()(harmony, counts, offsets, forms)[0]
 
 
 def _draw(harmony: Any, offsets: Any, forms: Any, tableau: Any, totals: Any, size: Any) -> Any:
     place = tableau, pt.arange(tableau.shape[0]) - offsets[tableau]
     padded = pt.full((totals.shape[0], place[1].max() + 1), -float("inf"))[place].set(harmony)
     drawn = pm.Multinomial.dist(totals, pt.special.softmax(padded, axis=-1))[place]
-    return pt.zeros_like(drawn)[forms].inc(drawn)
+    # Floats, because PyMC casts the observed counts to this type, and a mode takes proportions.
+    return pt.zeros_like(harmony)[forms].inc(drawn)
 
 
 def _variable(family: str, name: str, prior: Any, values: Values, dims: Any) -> Any:
