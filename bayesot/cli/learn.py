@@ -76,6 +76,8 @@ def _initial(text: str) -> tuple[str, float]:
 def run(args: argparse.Namespace) -> None:
     """Run the command."""
     protect_inputs(args, *filter(None, (args.out, args.plot)))
+    if args.plot and args.plot.suffix.lower() not in (".pdf", ".svg", ".png"):
+        raise ModelError(f"{args.plot}: End the figure's name with .pdf, .svg or .png.")
     data = get_data(args)
     learner = _learner(args, data.constraints)
     result = bo.learn(

@@ -38,7 +38,7 @@ class GLA:
     noise : float, optional
         The standard deviation of evaluation noise: 2 by default in Stochastic OT and Noisy HG.
         The other grammars have none.
-    initial : float or mapping of str to float, optional
+    initial : float, mapping of str to float, or DataArray over ``constraint``, optional
         Starting values. A constraint that is not named starts at 100 in Stochastic OT, and at 0
         in a weighted grammar.
     grammar : {"stochastic-ot", "hg", "noisy-hg", "maxent"}
@@ -86,10 +86,10 @@ class GLA:
                 raise ModelError("The plasticity must be a number above 0, or a list of them.")
             clean["plasticity"] = stages if len(stages) > 1 else stages[0]
         low, what = (0, "An initial weight") if self.weighted else (-MAX_VALUE, "An initial value")
-        if isinstance(self.initial, Mapping):
-            clean["initial"] = {name: _number(x, what, low) for name, x in self.initial.items()}
-        elif self.initial is not None:
+        if isinstance(self.initial, Real):
             clean["initial"] = _number(self.initial, what, low)
+        elif self.initial is not None:
+            clean["initial"] = {n: _number(x, what, low) for n, x in by_name(self.initial).items()}
         for name, value in clean.items():
             object.__setattr__(self, name, value)
 
@@ -168,6 +168,15 @@ def learner_of(run: xr.Dataset) -> Learner:
         for argument, pairs in settings["mappings"].items()
     }
     return RVL(getattr(rankings, settings["prior"])(**settings["plain"], **mappings))
+
+
+def by_name(values: Any) -> dict[str, float]:
+    """Return the values in a mapping, a Series, or a DataArray over ``constraint``."""
+    if getattr(values, "dims", None) == ("constraint",):
+        values = values.to_series()
+    if not hasattr(values, "items"):
+        raise ModelError("Give the constraints' values by name, as in {'Faith': 0}.")
+    return dict(values.items())
 
 
 def _fields(description: Any) -> dict[str, Any]:

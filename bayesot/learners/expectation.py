@@ -9,7 +9,7 @@ import xarray as xr
 
 from bayesot.errors import ModelError
 from bayesot.learners import kernel
-from bayesot.learners.descriptions import GLA
+from bayesot.learners.descriptions import GLA, by_name
 from bayesot.learners.gradual import Gradual
 from bayesot.learners.prediction import log_probabilities
 from bayesot.learners.tokens import Source
@@ -50,12 +50,7 @@ def expected_update(
         raise ModelError(f"Only GLA and SGA have an expected update, not {learner!r}.")
     source, student = Source.of(data, _TRIALS, 1, seed), Gradual(learner, data)
     standing = dict(zip(data.constraints, student.initial, strict=True))
-    if isinstance(values, xr.DataArray) and values.dims == ("constraint",):
-        standing |= values.to_series().to_dict()
-    elif values is not None:
-        if not hasattr(values, "items"):
-            raise ModelError("Give one value for each constraint, by name.")
-        standing |= dict(values.items())
+    standing |= {} if values is None else by_name(values)
     student = Gradual(replace(learner, initial=standing, a_priori=()), data)
     pooled, rule = student.distinct.data, student.rule
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesot.errors import ModelError, locate
+from bayesot.errors import LimitError, ModelError, locate
 from bayesot.learners import kernel
 from bayesot.learners.descriptions import EDCD, GLA, SCHEDULE
 from bayesot.learners.tokens import BLOCK, Source
@@ -16,6 +16,8 @@ from bayesot.tableaux import Floats, Ints, Tableaux
 
 # Operations in one call of the kernel, between which Python can notice Ctrl-C.
 _SLICE = 200_000_000
+# With larger violations, a harmony could overflow.
+_LARGEST = 1e50
 # Steps that cancel sum to about their root sum of squares. This many times that is a trend.
 _TREND = 6.0
 # A trend serves a purpose if its cosine with what the errors call for is above this.
@@ -32,7 +34,9 @@ class Gradual:
     """A learner, laid out for some tableaux."""
 
     def __init__(self, learner: GLA | EDCD, data: Tableaux) -> None:
-        self.learner, self.data = learner, data
+        if data.violations.max() > _LARGEST:
+            raise LimitError(f"A learner takes violations of up to {_LARGEST:g}. Scale them down.")
+        self.learner = learner
         self.distinct = data.distinct()
         self.tables = kernel.tabulate(self.distinct.data)
         self.rule, self.initial = _compile(learner, data.constraints, self.tables)
@@ -149,7 +153,7 @@ def _compile(
         # A step then changes a harmony (MaxEnt) or a value (the others) by about the plasticity.
         times = np.bincount(tables.mark_column, minlength=k)
         squares = np.bincount(tables.mark_column, tables.mark**2, k)
-        np.divide(times, squares, out=scale, where=squares > 0)
+        np.divide(times, squares, out=scale, where=squares > _LARGEST**-2)
         scale **= 1 if learner.grammar == "maxent" else 0.5
     rule = kernel.Rule(
         grammar=grammars.get(learner.grammar, kernel.HARMONIC),

@@ -45,6 +45,7 @@ def test_drift_is_reported_without_loading_pymc():
         ("--learner rvl --strength 2", "needs --faithfulness"),
         ("--initial Fiath=0", "Nearest: 'Faith'"),
         ("--a-priori Faith", "two or more levels"),
+        ("--plot curves.xyz", ".pdf, .svg or .png"),
         ("--runs 0", "whole number"),
     ],
 )

@@ -81,6 +81,12 @@ def test_new_tableaux_are_matched_by_name(learner):
     np.testing.assert_allclose(predict(run, wugs), predict(run)[:, rows], atol=1e-7)
 
 
+def test_a_run_can_start_where_another_ended():
+    end = bo.learn(bo.GLA(), DUTCH, trials=50, seed=1)["value"][0, -1]
+    run = bo.learn(bo.GLA(initial=end[::-1]), DUTCH, trials=1, runs=1)
+    np.testing.assert_array_equal(run["value"][0, 0], end)
+
+
 def test_relearning_uses_the_new_data(make):
     data = make([(9, [0]), (1, [1])])
     run = relearn(bo.learn(bo.SGA(), data, runs=2, seed=1), data.with_counts([6, 4]))
@@ -134,6 +140,7 @@ def test_acquisition_pools_an_inputs_trials(make):
         (lambda: bo.learn(bo.GLA(), DUTCH, stream=[0.5]), "from 0 to 80"),
         (lambda: bo.learn(bo.GLA(), DUTCH, stream=[0], trials=2), "make them agree"),
         (lambda: bo.learn(bo.GLA(), DUTCH, trials=10**9, thin=1), "Raise `thin`"),
+        (lambda: bo.learn(bo.SGA(), replace(DUTCH, violations=DUTCH.violations * 1e300)), "Scale"),
         (lambda: bo.learn(bo.GLA(), bo.load("tagalog")), "no observations"),
         (lambda: bo.learn(bo.GLA(), replace(DUTCH, parses=DUTCH.candidates)), "hidden structure"),
         (lambda: predict(bo.learn(bo.GLA(), DUTCH, trials=9, thin=4), trial=5), "nearest is 4"),

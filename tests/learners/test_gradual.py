@@ -206,3 +206,14 @@ def test_a_tie_is_no_error(make, learner):
     run = bo.learn(learner, make([(1, [1, 2]), (3, [1, 2])], [(1, [0, 1])]), trials=500, seed=1)
     assert not run["errors"].any()
     np.testing.assert_allclose(predict(run)[0], [0.5, 0.5, 1])
+
+
+@pytest.mark.parametrize(
+    ("file", "mode"),
+    [("maxent-ot/sample_hu_wug.txt", -695.73), ("maxent-ot/Shona_tableaux.csv", -874.14)],
+)
+def test_sga_nears_the_mode_of_real_data(corpus, file, mode):
+    data = bo.read(corpus / file)
+    run = bo.learn(bo.SGA(), data, runs=3, seed=1)
+    np.testing.assert_allclose(np.log(predict(run).values) @ data.counts, mode, atol=3)
+    assert run["converged"].all()

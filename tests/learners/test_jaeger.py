@@ -117,3 +117,12 @@ def test_jaegers_final_ranking(kind):
     run = bo.learn(kind(0.1, initial=start), data, trials=5000, runs=1000, seed=1, thin=5000)
     faith, complex_onset, complex_coda, onset, coda = run["value"][:, -1].mean("run").values
     assert faith > complex_onset > complex_coda > onset > coda
+
+
+def test_the_order_of_markedness_comes_from_the_path():
+    data = bo.load("dutch")
+    onsets = data.with_counts(data.counts * (1 + 1000 * data.violations[:, 1]))
+    for tokens, lowest in ((data, "*Coda"), (onsets, "*ComplexOnset")):
+        end = bo.learn(CHILD, tokens, trials=20_000, seed=1)["value"][:, -1]
+        assert (end.idxmin("constraint") == lowest).all()
+        assert bo.r_volume(tokens) == 24
