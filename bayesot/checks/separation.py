@@ -33,7 +33,7 @@ def unbounded_weights(pooled: Tableaux, known: Identified) -> list[Finding]:
     beaten, free = strict[:-k], strict[-k:]
     if not beaten.any():
         return []
-    least = _solve(np.ones(k), losers, beaten * 1.0, level, (0, None))
+    least = _solve(np.ones(k), losers, beaten.astype(float), level, (0, None))
     growing = free if least is None else least > _TOLERANCE
     # A confounded weight can often grow without changing anything, which is reported elsewhere.
     alone = (known.basis[(known.basis != 0).sum(axis=1) == 1] != 0).any(axis=0)

@@ -85,7 +85,10 @@ def layout(data: Tableaux) -> Layout:
     pooled, home, source = data.distinct()
     contender, ties = _contenders(pooled)
     outcome = np.full(pooled.n_candidates, -1)
-    tableaux, edges, members, chance = [], [], [], []
+    tableaux: list[tuple[int, ...]] = []
+    edges: list[tuple[int, ...]] = []
+    members: list[int] = []
+    chance: list[float] = []
     first_outcome: dict[bytes, int | None] = {}
     too_large = {}
     for t in range(pooled.n_tableaux):
@@ -100,7 +103,8 @@ def layout(data: Tableaux) -> Layout:
             if (paths := _explore(ranks)) is not None:
                 first_outcome[key] = len(chance)
                 index = {state: i for i, state in enumerate(dict.fromkeys(e[0] for e in paths))}
-                tableaux.append((len(edges), len(chance), len(index), ranks.any(axis=0).sum()))
+                active = int(ranks.any(axis=0).sum())
+                tableaux.append((len(edges), len(chance), len(index), active))
                 index |= {1 << c: ~(len(chance) + c) for c in range(len(ranks))}
                 chance += shares.tolist()
                 for parent, child, deciding, idle in paths:

@@ -27,7 +27,7 @@ from bayesot.tableaux import Floats
 # Successive passes settle the outcomes whose log probability is above minus these.
 _DEPTHS = (16.0, 64.0, 256.0, 600.0)
 # The most that a log integrand may change across a panel.
-_STEEPNESS = 20.0
+_STEEPNESS = 18.0
 # How far the grid runs past the lowest and the highest value.
 _BELOW, _ABOVE = 5.0, 7.0
 _MAX_CELLS = 2**24
@@ -51,7 +51,7 @@ def _mills_polynomial() -> Floats:
         return (x + 4) * math.sqrt(math.pi / 2) * math.erfc(x / math.sqrt(2)) * math.exp(x * x / 2)
 
     fit = Chebyshev.interpolate(np.vectorize(scaled), 17, domain=(-1, 33 / 41))
-    return fit.convert(kind=Polynomial).coef[::-1].copy()
+    return np.array(fit.convert(kind=Polynomial).coef[::-1], float)
 
 
 _NODES, _WEIGHTS, _FROM_BELOW, _FROM_ABOVE = _panel_rule()

@@ -37,7 +37,8 @@ class StochasticOT(Grammar):
         The standard deviation of the evaluation noise.
     prior : Prior, optional
         The prior of every value that `priors` does not name. By default a signed normal
-        distribution with mean 0 and a standard deviation of five times the noise.
+        distribution with a standard deviation of five times the noise, centred on 0 or on the mean
+        of any `Fixed` values.
     priors : mapping of str to Prior
         Priors by constraint name.
     slip : float, Prior, "estimate" or "auto"
@@ -78,27 +79,42 @@ class StochasticOT(Grammar):
                 "slip is a probability. Give a number from 0 to below 1, a priors.Beta, or "
                 f'"estimate", not {self.slip!r}.'
             )
-        # Defaults are settled here, so that the same model on other data keeps them.
-        settled = {
-            "noise": float(self.noise),
-            "prior": self.prior or Normal(0, _PRIOR_SD * self.noise, signed=True),
-            "priors": dict(self.priors or {}),
-            "slip": slip.value if isinstance(slip, Fixed) else slip,
-        }
-        for name, value in settled.items():
-            object.__setattr__(self, name, value)
+        object.__setattr__(self, "priors", dict(self.priors or {}))
         locate(self.priors, self.data.constraints)
-        for prior in (self.prior, *self.priors.values()):
+        for prior in (*self.priors.values(), *([] if self.prior is None else [self.prior])):
             if not isinstance(prior, Prior):
                 raise ModelError(
                     f"{prior!r} is not a prior on a ranking value. Use one such as "
                     "priors.Normal(100, 10) or priors.Fixed(100)."
                 )
+        # Defaults are settled here, so that the same model on other data keeps them.
+        object.__setattr__(self, "noise", float(self.noise))
+        object.__setattr__(self, "prior", self.prior or self._default_prior())
+        object.__setattr__(self, "slip", slip.value if isinstance(slip, Fixed) else slip)
+
+    def _default_prior(self) -> Prior:
+        fixed = [prior.value for prior in self.priors.values() if isinstance(prior, Fixed)]
+        default = Normal(float(np.mean(fixed or 0)), _PRIOR_SD * self.noise, signed=True)
+        for name, prior in self.priors.items():
+            far = not isinstance(prior, Fixed) and abs(prior.typical - default.mu) > 3 * default.sd
+            if far and len(self.priors) < len(self.data.constraints):
+                raise ModelError(
+                    f"The prior of {name!r} lies far from {default.mu:g}, where the default puts "
+                    "the constraints that you did not name. Say where they belong, as in "
+                    f"prior=priors.Normal({prior.typical:g}, {default.sd:g}, signed=True)."
+                )
+        return default
 
     @property
     def _value_priors(self) -> tuple[Prior, ...]:
         assert self.prior
         return tuple(self.priors.get(name, self.prior) for name in self.data.constraints)
+
+    @property
+    def _anchored(self) -> bool:
+        """Whether the values are reported as they are. A lone value has no differences."""
+        priors = self._value_priors
+        return len(priors) == 1 or any(isinstance(prior, Fixed) for prior in priors)
 
     def __repr__(self) -> str:
         priors = zip(self.data.constraints, self._value_priors, strict=True)
@@ -154,10 +170,17 @@ class StochasticOT(Grammar):
 
     def _dataset(self, layout: Layout, points: Floats, lead: tuple[str, ...]) -> xr.Dataset:
         dataset = super()._dataset(layout, points, lead)
-        if any(isinstance(prior, Fixed) for prior in self._value_priors):
+        if self._anchored:
             return dataset
         level = dataset["value"].mean("constraint")
         return dataset.assign(value=dataset["value"] - level, level=level)
+
+    def _watched(self, layout: Layout, points: Floats) -> Floats:
+        # The level mixes at once, and would flatter the diagnostics of the differences.
+        if self._anchored:
+            return points
+        value = layout.unpack(points)["value"]
+        return np.concatenate([points, value - value.mean(axis=-1, keepdims=True)], axis=-1)
 
     def _values(self, source: Any) -> tuple[Values, xr.DataArray]:
         if isinstance(source, xr.DataTree):

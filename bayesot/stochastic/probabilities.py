@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from numbers import Real
 
 import numpy as np
 from numba import njit
@@ -77,14 +78,14 @@ def accuracy(data: Tableaux, values: ArrayLike) -> dict[str, float]:
     ``exact`` is 0 if some tableaux are simulated, and ``standard_error`` bounds the error of each
     simulated probability under one set of values.
     """
-    simulated = len(layout(data).oversize)
+    simulated = bool(layout(data).oversize)
     error = 0.5 / math.sqrt(_trials(math.prod(np.shape(values)[:-1]))) if simulated else 0.0
-    return {"exact": int(not simulated), "standard_error": error, "simulated_tableaux": simulated}
+    return {"exact": int(not simulated), "standard_error": error}
 
 
 def require_noise(noise: float) -> None:
     """Raise unless `noise` can be a standard deviation."""
-    if not 0 < noise < math.inf:
+    if not (isinstance(noise, Real) and 0 < float(noise) < math.inf):
         raise ModelError(f"The evaluation noise must be a positive number, not {noise!r}.")
 
 
