@@ -107,7 +107,7 @@ def _cover(above: Mask) -> Mask:
 def _lay_out(
     labels: list[list[str]], lines: Ints
 ) -> tuple[Floats, Floats, Floats, list[list[int]]]:
-    """Return each node's x, its width, the top and bottom of its layer, and the nodes along each line.
+    """Return each node's x, its width, its layer's top and bottom, and each line's nodes.
 
     The boxes come first. A line gets a node of its own in each layer that it passes through.
     """

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from bayesot.priors.weights import Beta
 from bayesot.ranking import bits
@@ -164,7 +163,7 @@ def _step(values: Floats, most: float) -> float:
     return low
 
 
-@njit(cache=True)
+@bits.kernel
 def _gibbs(
     rankings: Ints,
     heat: float,

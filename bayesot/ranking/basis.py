@@ -5,7 +5,6 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from bayesot.ranking import bits
 from bayesot.ranking.bits import Bits, Words, first, load, only, rest, some, store
@@ -49,7 +48,7 @@ class Basis:
         order = np.lexsort((loser, depth[loser]))
         wins, loser = wins[order], loser[order]
         for prune in (False, True):
-            for start, stop in slices(kept):
+            for start, stop in slices(kept, 16):
                 _tighten(wins, loser, start, stop, prune, empty)
         order = np.lexsort((*wins.T, loser, depth[loser]))
         order = order[wins[order].any(axis=1)]
@@ -98,7 +97,7 @@ class Basis:
         return label
 
 
-@njit(cache=True)
+@bits.kernel
 def _entailed(wins: Words, loser: Ints, n: int, skip: int, above: Bits, below: int) -> bool:
     """Say whether the first `n` rows, less `skip`, put one of `above` over `below`."""
     placed = above ^ above
@@ -115,7 +114,7 @@ def _entailed(wins: Words, loser: Ints, n: int, skip: int, above: Bits, below: i
         placed = ~blocked
 
 
-@njit(cache=True)
+@bits.kernel
 def _absorb(wins: Words, loser: Ints, kept: int, start: int, stop: int, empty: Bits) -> int:
     for row in range(start, stop):
         above = load(wins, row, empty)
@@ -126,7 +125,7 @@ def _absorb(wins: Words, loser: Ints, kept: int, start: int, stop: int, empty: B
     return kept
 
 
-@njit(cache=True)
+@bits.kernel
 def _depths(wins: Words, loser: Ints, k: int, barred: Bits) -> Ints:
     """Return each constraint's stratum under RCD, or -1 if it must wait for one of `barred`.
 
@@ -149,7 +148,7 @@ def _depths(wins: Words, loser: Ints, k: int, barred: Bits) -> Ints:
     return depth
 
 
-@njit(cache=True)
+@bits.kernel
 def _tighten(wins: Words, loser: Ints, start: int, stop: int, prune: bool, empty: Bits) -> None:
     """Drop needless W's, or if `prune`, blank the rows that the others entail."""
     for row in range(start, stop):

@@ -19,6 +19,11 @@ Words = NDArray[np.uint64]
 Bits = Any
 
 
+# Without checks for division by zero, loops have no exits that keep numba counting references.
+kernel = njit(cache=True, error_model="numpy")
+inlined = njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)
+
+
 def width(k: int) -> int:
     """Return the words in a set of `k` constraints. Each width costs a compilation."""
     return 1 if k <= 64 else 2 if k <= 128 else 4 if k <= 256 else max(16, -(-k // 64))
@@ -133,20 +138,20 @@ def store(_: Any, sets: Any, row: Any, value: Any) -> Any:
     return (types.void(sets, types.int64, value), codegen) if sets.layout == "C" else None
 
 
-@njit(cache=True, inline="always")
+@inlined
 def has(sets: Words, row: int, member: int) -> bool:
     """Say whether a row of an array of sets holds a member."""
     return (sets[row, member >> 6] >> np.uint64(member & 63)) & np.uint64(1) != 0
 
 
-@njit(cache=True, inline="always")
+@inlined
 def mix(digest: np.uint64, word: np.uint64) -> np.uint64:
     """Fold a word into a hash."""
     digest = (digest ^ word) * np.uint64(0x9E3779B97F4A7C15)
     return digest ^ (digest >> np.uint64(32))
 
 
-@njit(cache=True, inline="always")
+@inlined
 def slot(digest: np.uint64, length: int) -> int:
     """Return a hash's place in a table whose length is a power of two."""
     return np.int64(mix(digest, np.uint64(0)) & np.uint64(length - 1))

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from bayesot.ranking import bits, ercs
 from bayesot.ranking.bits import Bits, Words, first, load, rest, some
@@ -118,7 +117,7 @@ class Contests:
             return hits * hit + misses * np.log(np.where(misses > 0, stray, 1))
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def sift(masks: Words, row: int, alive: Bits) -> Bits:
     """Return those of `alive` that a constraint keeps. Its levels begin at `row` of `masks`."""
     while not some(alive & load(masks, row, alive)):
@@ -126,7 +125,7 @@ def sift(masks: Words, row: int, alive: Bits) -> Bits:
     return alive & load(masks, row, alive)
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def winner(starts: Ints, masks: Words, base: int, alive: Bits, order: Ints, i: int, n: int) -> int:
     """Return which of `alive` wins under ``order[i:n]``, in the tableau at ``starts[base]``."""
     while i < n and some(rest(alive)):
@@ -135,7 +134,7 @@ def winner(starts: Ints, masks: Words, base: int, alive: Bits, order: Ints, i: i
     return first(alive)
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def everyone(starts: Ints, masks: Words, base: int, empty: Bits) -> Bits:
     """Return all the contenders of the tableau at ``starts[base]``."""
     alive = empty
@@ -144,7 +143,7 @@ def everyone(starts: Ints, masks: Words, base: int, empty: Bits) -> Bits:
     return alive
 
 
-@njit(cache=True)
+@bits.kernel
 def _winners(rankings: Ints, starts: Ints, masks: Words, empty: Bits, result: Ints) -> None:
     n, k = rankings.shape
     for draw in range(n):

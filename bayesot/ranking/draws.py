@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from bayesot.ranking import bits
 from bayesot.ranking.bits import Bits, first, load, only, rest, some
@@ -28,7 +27,7 @@ def draw(graph: Graph, weight: Floats, n: int, rng: np.random.Generator) -> Ints
     return np.argsort(depth, axis=1)
 
 
-@njit(cache=True)
+@bits.kernel
 def _draw(
     links: Links,
     sizes: Any,
@@ -130,7 +129,7 @@ def _spell_out(graph: Graph, path: tuple[int, ...]) -> Ints:
     return np.array(ranking + np.flatnonzero(unplaced).tolist())
 
 
-@njit(cache=True)
+@bits.kernel
 def _regret(links: Links, states: Ints, weight: Floats, value: Floats) -> None:
     _, moves, _, _, children, child = links
     for state in states:

@@ -13,7 +13,6 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from bayesot.errors import LimitError, ModelError
@@ -204,14 +203,14 @@ def twin_sets(twins: Ints) -> Words:
     return bits.pack(twins[:, None] == twins)
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def may_go_on(used: Ints, room: Ints, until: int) -> bool:
     """Say whether there is a state to expand, and room to do so."""
     fits = used[1] <= room[0] and used[2] <= room[1] and used[3] <= room[2] and used[4] <= room[3]
     return fits and used[0] < min(until, used[1])
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def slot_of(sets: Words, row: int, table: Indices) -> int:
     """Return the slot of `table` that holds a state equal to `row`, or else an empty one."""
     digest = np.uint64(0)
@@ -228,7 +227,7 @@ def slot_of(sets: Words, row: int, table: Indices) -> int:
     return slot
 
 
-@njit(cache=True)
+@bits.kernel
 def _reindex(sets: Words, n: int, table: Indices) -> None:
     for row in range(1, n):
         table[slot_of(sets, row, table)] = row
@@ -247,29 +246,33 @@ def _moduli(batch: int, k: int) -> tuple[Words, Words]:
     return np.array(primes, np.uint64), np.array(inverses, np.uint64)
 
 
-@njit(cache=True)
+@bits.kernel
 def _share(
     links: Links, states: Ints, sizes: Any, primes: Words, inverses: Words, share: Any
 ) -> None:
     _, moves, _, ways, children, child = links
-    total, term = np.empty(_PRIMES_AT_ONCE, np.uint64), np.empty(_PRIMES_AT_ONCE, np.uint64)
+    total = np.empty(_PRIMES_AT_ONCE, np.uint64)
     for state in states:
         total[:] = 0
         for move in range(moves[state], moves[state + 1]):
             start, stop = children[move], children[move + 1]
-            for j in range(_PRIMES_AT_ONCE):
-                term[j] = share[child[start], j] if stop > start else 1
-            for link in range(start + 1, stop):
+            times = np.uint64(ways[move])
+            if stop == start + 1:
+                below = np.uint64(child[start])
                 for j in range(_PRIMES_AT_ONCE):
-                    term[j] = term[j] * share[child[link], j] % primes[j]
+                    total[j] += times * share[below, j]
+                continue
             for j in range(_PRIMES_AT_ONCE):
-                total[j] += term[j] * np.uint64(ways[move])
+                term = np.uint64(share[child[start], j] if stop > start else 1)
+                for link in range(start + 1, stop):
+                    term = term * share[child[link], j] % primes[j]
+                total[j] += times * term
         size = sizes[state] if state else 1
         for j in range(_PRIMES_AT_ONCE):
             share[state, j] = total[j] % primes[j] * inverses[size, j] % primes[j]
 
 
-@njit(cache=True)
+@bits.kernel
 def _factors(
     links: Links,
     states: Ints,
@@ -302,7 +305,7 @@ def _factors(
             factor[move] = value
 
 
-@njit(cache=True)
+@bits.kernel
 def _total(links: Links, states: Ints, weight: Floats, value: Floats, terms: Floats) -> None:
     _, moves, _, _, children, child = links
     for state in states:
@@ -320,7 +323,7 @@ def _total(links: Links, states: Ints, weight: Floats, value: Floats, terms: Flo
             value[state] = top + math.log(total)
 
 
-@njit(cache=True)
+@bits.kernel
 def _flows(
     links: Links,
     states: Ints,

@@ -4,7 +4,7 @@ Nothing is counted again. Each constraint ``b`` is followed up and down the one 
 its rank distribution and its standing against every other constraint at once.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,36 +34,48 @@ def marginals(graph: Graph, weight: Floats, flat: bool) -> tuple[Floats, Floats]
 
 
 def _interleaved(graph: Graph, chance: Floats, flow: Floats, above: Floats, ranks: Floats) -> None:
+    """Each state has a row of `table`: the rank of ``b`` in it, or how many are above ``b``."""
     k, sizes = graph.k, graph.sizes
     starts = np.append(0, np.cumsum(sizes.astype(np.int64) + 1))
-    table, work = np.empty(starts[-1]), np.empty((2, k + 3))
-    flipped = tuple(bits.pack(graph.flipped[None])[0])
+    table, flipped = np.empty(starts[-1]), tuple(bits.pack(graph.flipped[None])[0])
     for b in range(k):
         table[:] = 0
         column = np.zeros(k)
-        shared = b, sizes, starts, chance, flipped, table, work, column
-        graph.sweep(_rise, *shared, flow, _binomials(k), upward=True)
+        shared = b, sizes, starts, chance, flipped, *_shuffles(k), table, column
+        graph.sweep(_rise, *shared, flow, upward=True)
         graph.sweep(_descend, *shared)
         above[:, b], ranks[b] = column, table[1 : k + 1]
 
 
-@cache
-def _binomials(k: int) -> Floats:
+@lru_cache(4)
+def _shuffles(k: int) -> tuple[Floats, Floats]:
+    """Return the ways to interleave i things with j, at [i, j] and at [i, k - j]."""
     table = np.zeros((k + 1, k + 1))
-    table[:, 0] = 1
-    for n in range(1, k + 1):
-        table[n, 1:] = table[n - 1, 1:] + table[n - 1, :-1]
-    return table
+    table[0] = 1
+    for i in range(1, k + 1):
+        table[i, : k + 1 - i] = table[i - 1, : k + 1 - i].cumsum()
+    return table, table[:, ::-1].copy()
 
 
-@njit(cache=True, inline="always")
+_vectorised = njit(
+    cache=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, _nrt=False
+)
+
+
+@bits.inlined
 def _credit(column: Floats, members: Bits, amount: float) -> None:
     while some(members):
         column[first(members)] += amount
         members = rest(members)
 
 
-@njit(cache=True, fastmath={"reassoc", "contract", "arcp"})
+@bits.inlined
+def _add(target: Floats, scale: float, source: Floats, upper: Floats, lower: Floats) -> None:
+    for i in range(len(target)):
+        target[i] += scale * source[i] * upper[i] * lower[i]
+
+
+@_vectorised
 def _rise(
     links: Links,
     states: Ints,
@@ -72,29 +84,28 @@ def _rise(
     starts: Ints,
     chance: Floats,
     flipped: Bits,
+    ways: Floats,
+    back: Floats,
     table: Floats,
-    work: Floats,
     column: Floats,
     flow: Floats,
-    choose: Floats,
 ) -> None:
     """Give each state that holds `b` the distribution of its rank there.
 
     A state that `b` has just been parted from is told how many of its members stand above `b`.
     """
     sets, moves, placed, _, children, child = links
-    me = only(b, flipped)
-    homes, shares = np.empty(len(column) + 2, np.int64), np.empty(len(column) + 2)
+    k, me, alone = len(column), only(b, flipped), ways[0, :1]
     for state in states:
         if not has(sets, state, b):
             continue
-        members, n = load(sets, state, me), sizes[state]
+        members, m = load(sets, state, me), sizes[state] - 1
         bottom = state > 0 and some(members & flipped)
-        own, loose, found, least = 0.0, 0.0, 0, n
+        others = starts[state] + (not bottom)  # Where the ranks among the m others begin.
         for move in range(moves[state], moves[state + 1]):
             c, mass = placed[move], flow[move]
             if c == b:
-                own += chance[move]
+                table[starts[state] + m * bottom] += chance[move]
                 if bottom:
                     _credit(column, members ^ me, mass)
                 continue
@@ -104,51 +115,27 @@ def _rise(
             for link in range(children[move], children[move + 1]):
                 free ^= load(sets, child[link], me)
                 home = child[link] if has(sets, child[link], b) else home
-            d, mine = (sizes[home], starts[home]) if home else (np.int16(1), 0)
-            if home:
-                homes[found], shares[found], least = home, chance[move], min(least, d)
-                found += 1
-            else:
-                loose += chance[move]
+            d = sizes[home] if home else 1
+            mine = table[starts[home] : starts[home] + d] if home else alone
+            # In each sum, t things from outside the home of b stand above it.
+            for t in range(m - d + 1):
+                scale, target = chance[move] / ways[m - d, d], table[others + t : others + t + d]
+                _add(target, scale, mine, ways[t], back[m - d - t, k - d + 1 :])
             if some(free & ~me):
-                slots = 0.0 if home else 1.0
-                for r in range(d if home else 0):
-                    slots += table[mine + r] * (r + 1)
+                slots = 0.0
+                for r in range(d):
+                    slots += mine[r] * (r + 1)
                 _credit(column, free & ~me, mass * slots / (d + 1))
             for link in range(children[move], children[move + 1]):
-                if child[link] == home:
-                    continue
-                e, theirs = sizes[child[link]], starts[child[link]]
-                for j in range(e + 1):
-                    ways = 0.0 if home else 1.0
-                    for r in range(d if home else 0):
-                        ways += (
-                            table[mine + r] * choose[r + j, j] * choose[d - 1 - r + e - j, e - j]
-                        )
-                    table[theirs + j] += mass * ways / choose[d + e, e]
-        # Ranks in a child become ranks here as the other constraints are shuffled in, one by one.
-        work[0, : n + 1] = 0
-        work[1, 0] = 0
-        side = 0
-        for d in range(least, n):
-            for i in range(found):
-                if sizes[homes[i]] == d:
-                    mine = starts[homes[i]]
+                e = sizes[child[link]]
+                for t in range(e + 1 if child[link] != home else 0):
+                    total, upper, lower = 0.0, ways[t], back[e - t, k - d + 1 :]
                     for r in range(d):
-                        work[side, r + 1] += shares[i] * table[mine + r]
-            if d < n - 1:
-                work[side, d + 1] = 0
-                for r in range(d + 1):
-                    moved = work[side, r + 1] * (d - r) + work[side, r] * r
-                    work[1 - side, r + 1] = moved / (d + 1)
-                side = 1 - side
-        here = starts[state]
-        for r in range(n - 1):
-            table[here + r + (not bottom)] = work[side, r + 1] + loose / (n - 1)
-        table[here + (n - 1 if bottom else 0)] = own
+                        total += mine[r] * upper[r] * lower[r]
+                    table[starts[child[link]] + t] += mass * total / ways[e, d]
 
 
-@njit(cache=True, fastmath={"reassoc", "contract", "arcp"})
+@_vectorised
 def _descend(
     links: Links,
     states: Ints,
@@ -157,49 +144,45 @@ def _descend(
     starts: Ints,
     chance: Floats,
     flipped: Bits,
+    ways: Floats,
+    back: Floats,
     table: Floats,
-    work: Floats,
     column: Floats,
 ) -> None:
     """Pass down, through the states without `b`, how many of their members stand above it."""
     sets, moves, placed, _, children, child = links
+    k = len(column)
     for state in states:
         if has(sets, state, b):
             continue
-        members, n, here = load(sets, state, flipped), sizes[state], starts[state]
-        bottom = some(members & flipped)
-        over = 0.0
-        for j in range(n):
-            work[0, j] = table[here + j + (not bottom)]
-            over += work[0, j]
-        if bottom:
-            over = table[here + n]
-            work[0, n - 1] += over
+        members, m = load(sets, state, flipped), sizes[state] - 1
+        row = table[starts[state] : starts[state + 1]]
+        # Take out the constraint that is placed, which stands above b with probability `over`.
+        if some(members & flipped):
+            over, row = row[m + 1], row[: m + 1]
+            row[m] += over
         else:
-            work[0, 0] += table[here]
+            over = 0.0
+            for j in range(1, m + 2):
+                over += row[j]
+            row[1] += row[0]
+            row = row[1:]
         others = 0.0
-        for j in range(1, n):
-            others += work[0, j] * j / (n - 1)
-        least = n
+        for j in range(1, m + 1):
+            others += row[j] * j / m
         for move in range(moves[state], moves[state + 1]):
             column[placed[move]] += chance[move] * over
             free = members ^ only(placed[move], members)
             for link in range(children[move], children[move + 1]):
-                free ^= load(sets, child[link], members)
-                least = min(least, sizes[child[link]])
+                below, d = child[link], sizes[child[link]]
+                free ^= load(sets, below, members)
+                scale, target = (
+                    chance[move] / ways[m - d, d],
+                    table[starts[below] : starts[below + 1]],
+                )
+                for t in range(m - d + 1):
+                    _add(target, scale, row[t:], ways[t], back[m - d - t, k - d :])
             _credit(column, free, chance[move] * others)
-        # A child is a random part of the rest, which is thinned to its size one by one.
-        side = 0
-        for d in range(n - 1, least - 1, -1):
-            for move in range(moves[state], moves[state + 1]):
-                for link in range(children[move], children[move + 1]):
-                    if sizes[child[link]] == d:
-                        theirs, share = starts[child[link]], chance[move]
-                        for j in range(d + 1):
-                            table[theirs + j] += share * work[side, j]
-            for j in range(d):
-                work[1 - side, j] = (work[side, j] * (d - j) + work[side, j + 1] * (j + 1)) / d
-            side = 1 - side
 
 
 def _pooled(graph: Graph, chance: Floats, flow: Floats, above: Floats, ranks: Floats) -> None:
@@ -214,7 +197,7 @@ def _pooled(graph: Graph, chance: Floats, flow: Floats, above: Floats, ranks: Fl
         graph.sweep(_rank, *shared, graph.sizes, np.zeros(n), ranks[b])
 
 
-@njit(cache=True)
+@bits.kernel
 def _pool_against_pool(
     links: Links, states: Ints, pooled: Any, k: int, chance: Floats, lead: Floats
 ) -> None:
@@ -230,7 +213,7 @@ def _pool_against_pool(
                     lead[state, h] += chance[move] * (drawn * (g == h) + (1 - drawn) * later)
 
 
-@njit(cache=True)
+@bits.kernel
 def _against_all(
     links: Links,
     states: Ints,
@@ -279,7 +262,7 @@ def _against_all(
                     others = rest(others)
 
 
-@njit(cache=True)
+@bits.kernel
 def _rank(
     links: Links,
     states: Ints,

@@ -40,9 +40,9 @@ class Particles:
             islands[:, 1, c] = (places[..., c, None] == np.arange(k)).mean(axis=1)
         return self._pool(islands)
 
-    def wins(self, contests: Contests) -> Floats:
+    def wins(self, contests: Contests) -> np.ndarray:
         """Return (particle, contender): 1 where the contender wins."""
-        wins = np.zeros((len(self.rankings), len(contests)))
+        wins = np.zeros((len(self.rankings), len(contests)), np.uint8)
         np.put_along_axis(wins, contests.winners(self.rankings), 1, axis=1)
         return wins
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -32,7 +33,8 @@ if TYPE_CHECKING:
 
 MAX_SAMPLE_CELLS = 100_000_000
 _DRAWS = 32, 1024  # Islands, and exact draws in each, for a prediction that is past the budget.
-_CELLS_AT_ONCE = 20_000_000
+_CELLS_AT_ONCE = 2_000_000
+_TABLEAUX_AT_ONCE = 32
 _TIE = 1e-9
 
 
@@ -319,32 +321,27 @@ class Posterior:
         contests, contender = Contests.of(pooled.with_counts(np.zeros(pooled.n_candidates)))
         own = data is self.model.data and len(self.problem.contests) and data.totals.all()
 
-        def average(solver: Exact | Particles, step: int) -> Floats:
-            parts = []
-            slips = solver.slips[:, None]
-            for start in range(0, pooled.n_tableaux, step):
-                stop = min(start + step, pooled.n_tableaux)
-                if isinstance(solver, Exact) and own:
-                    wins = solver.wins()
-                else:
-                    wins = solver.wins(contests.take(start, stop))
-                rows = slice(pooled.offsets[start], pooled.offsets[stop])
-                which = contender[rows]
-                wins = wins[:, np.maximum(which - contests.offsets[start], 0)] * (which >= 0)
-                stray = slips / pooled.sizes[pooled.tableau[rows]]
-                parts.append(
-                    solver.mean(quantity(wins, (1 - slips) / contests.ties[which] + stray, stray))
-                )
-            return np.hstack(parts)[:, candidate]
+        def average(solver: Exact | Particles, wins: Floats, start: int, stop: int) -> Floats:
+            """Return the mean and its error for the candidates of a run of tableaux."""
+            parts, slips = [], solver.slips[:, None]
+            rows, step = np.arange(*pooled.offsets[[start, stop]]), _CELLS_AT_ONCE // len(slips)
+            for chunk in np.split(rows, range(step, len(rows), step)):
+                which = contender[chunk]
+                won = wins[:, np.maximum(which - contests.offsets[start], 0)] * (which >= 0)
+                stray = slips / pooled.sizes[pooled.tableau[chunk]]
+                hit = (1 - slips) / contests.ties[which] + stray
+                parts.append(solver.mean(quantity(won, hit, stray)))
+            return np.hstack(parts)
 
-        solver = self._solver
-        if isinstance(solver, Exact):
-            result = self._within_budget(lambda: average(self._solver, pooled.n_tableaux))
-            if result is not None:
-                return result[0], None
+        solver, n = self._solver, pooled.n_tableaux
+        if isinstance(exact := solver, Exact):
+            wins = self._within_budget(lambda: exact.wins(None if own else contests))
+            if wins is not None:
+                return average(exact, wins, 0, n)[0, candidate], None
             solver = self._drawn
-        step = _CELLS_AT_ONCE // (len(solver.slips) * int(pooled.sizes.max()))
-        mean, error = average(solver, max(1, step))
+        runs = pairwise([*range(0, n, _TABLEAUX_AT_ONCE), n])
+        parts = [average(solver, solver.wins(contests.take(*run)), *run) for run in runs]
+        mean, error = np.hstack(parts)[:, candidate]
         return mean, error
 
     @cached_property

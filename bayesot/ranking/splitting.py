@@ -7,7 +7,6 @@ part's set of constraints therefore fixes its open ERCs, and is the whole state.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from bayesot.ranking import bits
 from bayesot.ranking.basis import Basis
@@ -33,7 +32,7 @@ def split(basis: Basis, worth: Any, max_states: int) -> Graph:
     return Graph(k, links, twins, flipped, np.full(k, -1), np.zeros((len(links.sets), 2), np.int16))
 
 
-@njit(cache=True)
+@bits.kernel
 def _merge(wins: Words, losses: Words, empty: Bits) -> int:
     """Join the ERCs that have the same W's, and return how many are left."""
     n = 0
@@ -51,7 +50,7 @@ def _merge(wins: Words, losses: Words, empty: Bits) -> int:
     return n
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def _open(wins: Words, losses: Words, state: Bits, spans: Words) -> tuple[int, Bits]:
     """List the constraints of each open ERC. Return their number, and who may go on top."""
     n, top = 0, state
@@ -64,7 +63,7 @@ def _open(wins: Words, losses: Words, state: Bits, spans: Words) -> tuple[int, B
     return n, top
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def _part(spans: Words, n: int, bound: Bits) -> Bits:
     """Return one connected part of `bound`, a union of spans."""
     part = only(first(bound), bound)
@@ -83,7 +82,7 @@ def _part(spans: Words, n: int, bound: Bits) -> Bits:
             return part
 
 
-@njit(cache=True)
+@bits.kernel
 def _effort(wins: Words, losses: Words, start: Bits) -> float:
     """Guess the relative number of states, from the choices met along random rankings."""
     spans = np.empty((len(wins) + 1, len(start)), np.uint64)
@@ -107,7 +106,7 @@ def _effort(wins: Words, losses: Words, start: Bits) -> float:
     return effort
 
 
-@njit(cache=True)
+@bits.kernel
 def _orient(wins: Words, losses: Words, flipped: Any, empty: Bits) -> None:
     """Turn parts upside down where that looks cheaper, as it can be many times over.
 
@@ -135,7 +134,7 @@ def _orient(wins: Words, losses: Words, flipped: Any, empty: Bits) -> None:
             part = rest(part)
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def _find(sets: Words, table: Indices, state: Bits) -> int:
     """Do what `slot_of` does, for a set that is in registers."""
     digest = np.uint64(0)
@@ -147,7 +146,7 @@ def _find(sets: Words, table: Indices, state: Bits) -> int:
     return slot
 
 
-@njit(cache=True)
+@bits.kernel
 def _expand(
     links: Links,
     table: Indices,

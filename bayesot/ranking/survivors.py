@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from bayesot.ranking import bits
 from bayesot.ranking.basis import Basis
@@ -89,7 +88,7 @@ def survey(
     return Survey(graph, builder.notes, builder.noted, survivors if keep else survivors[:0].copy())
 
 
-@njit(cache=True)
+@bits.kernel
 def _expand(
     links: Links,
     table: Indices,
@@ -196,7 +195,7 @@ def _expand(
         used[0], used[1], used[2], used[3], used[4] = index + 1, states, move, link, note
 
 
-@njit(cache=True, inline="always")
+@bits.inlined
 def _survivors(keys: Words, index: int, start: int, alive: Ints) -> int:
     """List a state's contenders, and return their number. State 0 has them all."""
     total = 0
@@ -213,14 +212,14 @@ def _survivors(keys: Words, index: int, start: int, alive: Ints) -> int:
     return total
 
 
-@njit(cache=True)
+@bits.kernel
 def _gather(winners: Indices, decided: Indices, scores: Floats, result: Any) -> None:
     for move in range(len(result)):
         for note in range(decided[move], decided[move + 1]):
             result[move] += scores[winners[note]]
 
 
-@njit(cache=True)
+@bits.kernel
 def _scatter(winners: Indices, decided: Indices, flow: Floats, result: Any) -> None:
     for move in range(len(flow)):
         for note in range(decided[move], decided[move + 1]):

@@ -4,11 +4,10 @@ import math
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from numba import njit
 
 from bayesot.errors import ModelError
 from bayesot.priors.rankings import RankingPrior
-from bayesot.ranking import ercs
+from bayesot.ranking import bits, ercs
 from bayesot.ranking.basis import Basis
 from bayesot.ranking.contests import Contests
 from bayesot.ranking.graph import Graph
@@ -93,7 +92,7 @@ class Weighting:
         return result
 
 
-@njit(cache=True)
+@bits.kernel
 def _weigh(rankings: Ints, worth: Floats, tilt: Floats, result: Floats) -> None:
     for row, order in enumerate(rankings):
         value = below = 0.0
