@@ -453,7 +453,8 @@ def _rebuild(state: dict[str, Any]) -> Tableaux:
 
 
 def _labels(labels: Iterable[object]) -> tuple[str, ...]:
-    return tuple(map(str, labels))
+    given = tuple(labels)
+    return given if set(map(type, given)) <= {str} else tuple(map(str, given))  # type: ignore[return-value]
 
 
 def _pick(labels: tuple[str, ...], positions: Ints) -> tuple[str, ...]:

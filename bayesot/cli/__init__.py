@@ -1,6 +1,7 @@
 """The command line. Each command is a module with ``configure(parser)`` and ``run(args)``."""
 
 import argparse
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console may have no IPA.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="bayesot", description="Bayesian inference for constraint grammars."
     )

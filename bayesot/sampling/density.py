@@ -18,10 +18,10 @@ from numba.extending import overload
 from bayesot.sampling.fingerprint import fingerprint
 from bayesot.sampling.parameters import Layout, Outline, Values
 from bayesot.sampling.pointers import DENSITY, call_density, pointer
+from bayesot.slices import slices
 from bayesot.tableaux import Floats
 
 _ROW = 4  # A row of the table of arrays: an address, and up to three lengths.
-_CELLS_PER_SLICE = 200_000_000  # Ctrl-C is heard between slices.
 
 
 class Structure(NamedTuple):
@@ -51,15 +51,13 @@ class Density:
         for row, array in zip(self.table[1:], self._arrays.values(), strict=True):
             row[: 1 + array.ndim] = array.ctypes.data, *array.shape
         self.address = _load(structure, self._arrays, layout.coords).address
-        cells = sum(array.size for array in self._arrays.values())
-        self._slice = max(1, min(200, _CELLS_PER_SLICE // cells))
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """Return the log density, its gradient and each element's log prior, at each point."""
         flat = np.array(points, np.float64, order="C").reshape(-1, self.size)
         total, gradient, priors = np.empty(len(flat)), np.empty_like(flat), np.empty_like(flat)
-        for start in range(0, len(flat), self._slice):
-            part = slice(start, start + self._slice)
+        for start, stop in slices(len(flat), first=4):
+            part = slice(start, stop)
             _evaluate(
                 self.address, self.table, flat[part], total[part], gradient[part], priors[part]
             )

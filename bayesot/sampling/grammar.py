@@ -6,6 +6,7 @@ import secrets
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -46,6 +47,10 @@ class Grammar(Predictor):
     def _starts(self, layout: Layout, rng: np.random.Generator) -> Floats:
         """Points from which to search for modes. One is enough for a concave density."""
         return np.array([[prior.typical for prior in layout.priors]])
+
+    def _watched(self, layout: Layout, points: Floats) -> Floats:
+        """The quantities whose R-hat and effective sample decide whether a run has converged."""
+        return points
 
     def _recipe(self, data: Tableaux, layout: Layout) -> tuple[Structure, Values]:
         from bayesot.sampling.density import Structure
@@ -143,7 +148,8 @@ class Grammar(Predictor):
             if not isinstance(value, Integral) or not least <= value < 2**63:
                 raise ModelError(f"{name} must be a whole number, {least} or more, not {value!r}.")
         rng, layout = np.random.default_rng(seed), density.layout
-        found = sample(density, self._starts(layout, rng), chains, draws, rng)
+        watch = partial(self._watched, layout)
+        found = sample(density, self._starts(layout, rng), watch, chains, draws, rng)
         if found.complaint:
             _warn(found.complaint, depth=4)
         lead = ("chain", "draw")

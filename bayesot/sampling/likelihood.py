@@ -7,7 +7,6 @@ from numba import njit
 
 from bayesot.tableaux import Floats, Ints
 
-
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUND = 1.5 * 2**52 + 1023  # Adding it leaves the nearest integer, biased, in the lowest bits.

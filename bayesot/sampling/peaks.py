@@ -11,6 +11,7 @@ from bayesot.tableaux import Floats
 
 # Curvature costs the square of the dimension at each step of the sampler, and the cube here.
 MAX_DENSE = 1_000
+MAX_STEPS = 300
 
 _EDGE = 1e-12  # Some priors have no density on the bound itself.
 
@@ -55,7 +56,7 @@ def climb(density: Density, start: Floats, *, inside: bool = False) -> Peak:
     # A step onto a bound that repels would derail the line search.
     margin = 1e-4 * np.minimum(start - least, most - start).clip(max=1) if inside else 0
     bounds = np.column_stack([lower + margin, upper - margin])
-    options = {"maxiter": 300, "ftol": 1e-10, "gtol": 1e-6, "maxcor": 20}
+    options = {"maxiter": MAX_STEPS, "ftol": 1e-10, "gtol": 1e-6, "maxcor": 20}
     point = minimize(
         objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
@@ -64,7 +65,7 @@ def climb(density: Density, start: Floats, *, inside: bool = False) -> Peak:
         return Peak(point, float(evaluate(point)[0]), np.inf, guess**2)
 
     # L-BFGS stops early where only the prior curves the density. Newton's method finishes.
-    for _ in range(100):
+    for _ in range(MAX_STEPS):
         height, gradient = evaluate(point)
         size = np.minimum(point - least, most - point) if inside else abs(point).clip(min=0.1)
         nudge = 1e-6 * size.clip(max=1) * np.where(point + 1e-6 < upper, 1, -1)

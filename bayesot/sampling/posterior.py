@@ -1,5 +1,6 @@
 """Sample until the diagnostics pass: where chains start, and what to do when they fail."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,12 +86,12 @@ def _has_walls(geometry: Geometry, rng: np.random.Generator) -> bool:
     return not excess.max() < 5 + geometry.density.size / 4
 
 
-def _judge(points: Floats, statistics: dict[str, Any], modes: int, target: float) -> Draws:
+def _judge(run: Run, watched: Floats, modes: int, target: float) -> Draws:
     axes = {"chain_axis": 0, "draw_axis": 1}
     with np.errstate(invalid="ignore", divide="ignore"):  # A stuck chain gives NaN, and fails.
-        rhat = float(np.max(array_stats.rhat(points, **axes)))
-        ess = float(np.min(array_stats.ess(points, method="bulk", **axes)))
-    return Draws(points, statistics, modes, target, rhat, ess)
+        rhat = float(np.max(array_stats.rhat(watched, **axes)))
+        ess = float(np.min(array_stats.ess(watched, method="bulk", **axes)))
+    return Draws(*run, modes, target, rhat, ess)
 
 
 def _join(runs: list[Run], axis: int) -> Run:
@@ -100,9 +101,16 @@ def _join(runs: list[Run], axis: int) -> Run:
 
 @one_thread
 def sample(
-    density: Density, starts: Floats, chains: int, draws: int, rng: np.random.Generator
+    density: Density,
+    starts: Floats,
+    watch: Callable[[Floats], Floats],
+    chains: int,
+    draws: int,
+    rng: np.random.Generator,
 ) -> Draws:
     """Sample the posterior until the diagnostics pass, or the attempts run out.
+
+    `watch` maps points to the quantities that must converge.
 
     A run that is only short is extended. Any other that fails is replaced by one that is reshaped
     to its draws, and tighter or longer.
@@ -117,7 +125,7 @@ def sample(
             nuts.run(g, each, tune, draws, target, int(rng.integers(2**62))) for g in geometries
         ]
         run = _join([*kept, _join(runs, axis=0)], axis=1)
-        result = _judge(*run, len(geometries), target)
+        result = _judge(run, watch(run[0]), len(geometries), target)
         # No length of run makes chains cross between modes that lie this far apart.
         if not result.complaint or (len(geometries) > 1 and tune > 300 and result.rhat > 1.2):
             break

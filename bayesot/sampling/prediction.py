@@ -35,6 +35,8 @@ class Mode:
         """The weights, or the ranking values, over ``constraint``."""
         return self.parameters[self._main]
 
+    values = weights
+
     def __repr__(self) -> str:
         rest = self.parameters.drop_vars(self._main).items()
         scalars = "".join(f"\n{name}: {float(v):.4f}" for name, v in rest if not v.ndim)
