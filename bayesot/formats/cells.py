@@ -18,6 +18,7 @@ HAND = re.compile(rf"(?:[a-z]\.\s*)?(?:[{HANDS}]\ufe0f?|->|=>)\s*")
 # An apostrophe before these keeps a spreadsheet from running a label, and us from seeing a winner.
 # Before anything else it is part of the label: a stress mark or a glottal stop.
 _ACTIVE = re.compile(rf"'*(?:[-=+@\s＝＋－＠]|{HAND.pattern})")
+_WORD = re.compile(r"(?!inf)[a-z(/\[]", re.IGNORECASE)
 _STARS = re.compile(r"[*∗✱＊!\s]+")
 _SIGNS = str.maketrans("−–‐－’\xa0\u202f\u2009", "----'   ")
 
@@ -39,12 +40,17 @@ class Reading(NamedTuple):
     comma: float
 
 
+_NO_NUMBER = Reading(math.nan, math.nan)
+
+
 def text(cell: Any) -> str:
     """Return a cell as a spreadsheet shows it, so that the label 1 does not become 1.0."""
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, bool | np.bool_):
         return str(cell).upper()
     if isinstance(cell, float):
-        return "" if math.isnan(cell) else numeral(cell)
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     return str(cell)
 
 
@@ -59,22 +65,32 @@ def filled(cell: Any) -> bool:
     return bool(text(cell).strip(PADDING))
 
 
-def labels(column: NDArray[Any], verbatim: bool = False) -> Labels:
-    """Return a column as text. Labels that differ only in Unicode form get one spelling."""
+def labels(column: NDArray[Any], verbatim: bool = False) -> tuple[Labels, str]:
+    """Return a column as text, and all that text with NUL around each label, for quick searches.
+
+    Padding is removed, and labels that differ only in Unicode form get one spelling.
+    """
     given = column.tolist()
     try:
-        joined = "".join(given)
+        joined = _join(given)
     except TypeError:
-        given = [text(cell) for cell in given]
-        joined = "".join(given)
+        return labels(np.fromiter(map(text, given), object, len(given)), verbatim)
+    padded = any(
+        pad in joined and re.search(f"{pad}(?:\0|(?<=\0{pad}))", joined) for pad in PADDING
+    )
+    composed = verbatim or unicodedata.is_normalized("NFC", joined)
+    if not padded and composed:
+        return column, joined
     if verbatim:
-        given = [label if label.strip() else "" for label in given]
+        given = [label if label.strip(PADDING) else "" for label in given]
     else:
-        if any(space in joined for space in PADDING):
-            given = [label.strip(PADDING) for label in given]
-        if not unicodedata.is_normalized("NFC", joined):
-            given = respell(given, {})
-    return np.fromiter(given, object, len(given))
+        given = [label.strip(PADDING) for label in given]
+    given = given if composed else respell(given, {})
+    return np.fromiter(given, object, len(given)), _join(given)
+
+
+def _join(given: list[str]) -> str:
+    return "\0" + "\0".join(given) + "\0"
 
 
 def respell(names: Any, spellings: dict[str, str]) -> list[str]:
@@ -99,15 +115,18 @@ def is_stars(cell: Any) -> bool:
 
 def is_number(cell: Any) -> bool:
     """Tell whether a cell holds a number or violation marks."""
-    return filled(cell) and not all(map(math.isnan, reading(cell)))
+    point, comma = reading(cell)
+    return not (math.isnan(point) and math.isnan(comma)) and filled(cell)
 
 
 def reading(cell: Any) -> Reading:
     """Return the numbers that a cell could stand for. A blank is zero."""
-    if isinstance(cell, int | float | np.number | np.bool_):
+    if isinstance(cell, (int, float, np.number, np.bool_)):
         value = 0.0 if cell != cell else float(cell)
         return Reading(value, value)
     written = str(cell).strip(PADDING)
+    if _WORD.match(written):
+        return _NO_NUMBER
     if not written or is_stars(written):
         stars = float(len(re.sub(r"[!\s]", "", written)))
         return Reading(stars, stars)

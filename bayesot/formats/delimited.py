@@ -4,31 +4,61 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bayesot.formats import cells
 from bayesot.formats.grid import Grid, check_extent
+from bayesot.formats.header import split_header
 from bayesot.formats.origin import Origin
+from bayesot.formats.scan import scan
+from bayesot.tableaux import MAX_CANDIDATES
+
+# The header is sought in the first hundred lines, and on to the end of any quoted cell there.
+_HEAD = re.compile(r'(?:[ \t,;]*+\n)*+(?:(?:"[^"]{0,200}"|[^\n"]+|")*+(?:\n|$)){0,100}')
 
 
-def split(text: str, origin: Origin) -> Grid:
-    """Cut text into cells."""
+def split_table(text: str, origin: Origin) -> Grid:
+    """Return the rows below a table's header, with the columns' names."""
+    check_extent(origin, text.count("\n") if len(text) > MAX_CANDIDATES * 3 else 0, 1)
+    end = _HEAD.match(text).end()  # type: ignore[union-attr]
+    head = split(text[:end], origin)
+    body = split_header(head)
+    if len(body) and head.delimiter != " ":
+        line = int(body.lines[0])
+        skipped = sum(len(row) + 1 for row in text[:end].split("\n")[: line - 1])
+        columns = scan(text[skipped:].rstrip("\n"), head.delimiter, origin)
+        if columns is not None:
+            size = len(columns[0])
+            columns += [np.full(size, np.nan)] * (len(body.names) - len(columns))
+            return _named(body, columns, np.arange(line, line + size))
+    whole = split(text, origin, head.delimiter)
+    above = head.lines[len(head) - len(body) - 1]
+    whole = whole.take(whole.lines > above)
+    return _named(body, whole.columns, whole.lines)
+
+
+def _named(body: Grid, columns: list[NDArray[Any]], lines: NDArray[Any]) -> Grid:
+    names = (body.names + [""] * len(columns))[: len(columns)]
+    return replace(body, columns=columns, lines=lines, names=names)
+
+
+def split(text: str, origin: Origin, delimiter: str = "") -> Grid:
+    """Cut text into cells, finding the delimiter if none is given."""
     text = text.rstrip("\n")
-    check_extent(origin, text.count("\n"), 1)
-    lines = text.split("\n")
-    delimiter = _delimiter(lines)
-    check_extent(origin, len(lines), text.count(delimiter) // len(lines) * (delimiter != " "))
+    delimiter = delimiter or _delimiter(text.split("\n"))
     if delimiter == " ":
-        grid = _collect(origin, _spaced(lines, origin))
-    elif '"' not in text:
-        lengths = [line.count(delimiter) + 1 for line in lines]
-        flat = text.replace("\n", delimiter).split(delimiter)
-        grid = Grid.from_cells(origin, flat, lengths, range(1, len(lines) + 1))
+        grid = _collect(origin, _spaced(text.split("\n"), origin))
     else:
         try:
             grid = _collect(origin, _strict(text, delimiter))
         except csv.Error:
-            grid = _collect(origin, enumerate((_lenient(x, delimiter) for x in lines), 1))
+            rows = (_lenient(line, delimiter) for line in text.split("\n"))
+            grid = _collect(origin, enumerate(rows, 1))
     grid.delimiter = delimiter
     return grid
 
@@ -42,7 +72,7 @@ def join(rows: Iterable[Sequence[str]], delimiter: str) -> str:
 
 def _delimiter(lines: list[str]) -> str:
     """Choose the delimiter that leaves the most numbers and blanks, as labels may hold the rest."""
-    sample = [line[:400] for line in islice(filter(str.strip, lines), 60)]
+    sample = [line[:400] for line in islice(filter(str.strip, lines), 40)]
 
     def score(delimiter: str) -> int:
         rows = [_lenient(line, delimiter) for line in sample if delimiter in line]
@@ -77,6 +107,8 @@ def _strict(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 def _lenient(line: str, delimiter: str) -> list[str]:
     """Split a line in which a quote may be part of a label, like X-SAMPA's stress mark."""
+    if '"' not in line:
+        return line.split(delimiter)
     cell = rf' *"((?:[^"]|"")*+)" *{delimiter}|([^{delimiter}]*){delimiter}'
     return [
         quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, line + delimiter)

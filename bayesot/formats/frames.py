@@ -14,7 +14,7 @@ from bayesot.formats.grid import Grid
 from bayesot.formats.layout import find_labels, named
 from bayesot.formats.numbers import Numbers
 from bayesot.formats.origin import Origin, listed
-from bayesot.formats.table import label_columns, read_body
+from bayesot.formats.table import label_columns, read_table
 from bayesot.tableaux import Tableaux, check_size, factorize
 
 
@@ -115,14 +115,18 @@ def _candidates(
     if constraints is not None:
         layout.constraints = locate(constraints, grid.names, "column")
         grid.constraints = {grid.names[j] for j in layout.constraints}
-    data = read_body(grid, layout)
+    data = read_table(grid, layout)
     if groups is not None and (missing := [j for j in grid.categories if j not in layout.groups]):
         raise grid.error(
             "A group needs a label for each tableau, and the same one for all its candidates.",
             j=missing[0],
         )
     grid.origin.warn()
-    return data
+    if groups is None:
+        return data
+    return replace(
+        data, groups={grid.names[j]: data.groups[grid.names[j]] for j in sorted(grid.categories)}
+    )
 
 
 def _trials(

@@ -29,7 +29,7 @@ class Grid:
     # What a data frame or its owner says of the columns: which are groups, and which constraints.
     categories: set[int] = field(default_factory=set)
     constraints: set[str] = field(default_factory=set)
-    _labels: dict[int, cells.Labels] = field(default_factory=dict, init=False)
+    _labels: dict[int, tuple[cells.Labels, str]] = field(default_factory=dict, init=False)
     _readings: dict[int, dict[Any, cells.Reading]] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -58,30 +58,51 @@ class Grid:
 
     def labels(self, j: int) -> cells.Labels:
         """Return a column as text."""
+        return self._text(j)[0]
+
+    def joined(self, j: int) -> str:
+        """Return a column as one string with NUL around each label, to search it quickly."""
+        return self._text(j)[1]
+
+    def _text(self, j: int) -> tuple[cells.Labels, str]:
         if j not in self._labels:
             self._labels[j] = cells.labels(self.columns[j], self.verbatim)
         return self._labels[j]
 
+    def put(self, j: int, column: NDArray[Any]) -> None:
+        """Replace a column."""
+        self.columns[j] = column
+        self._labels.pop(j, None)
+        self._readings.pop(j, None)
+
     def readings(self, j: int) -> dict[Any, cells.Reading]:
-        """Return the numbers that each distinct cell of a column could stand for."""
+        """Return the numbers that each distinct cell could stand for, in a column with text."""
         if j not in self._readings:
             column = self.columns[j]
-            sample = column if column.dtype == object else column[:1]
-            self._readings[j] = {cell: cells.reading(cell) for cell in set(sample.tolist())}
+            distinct = set(column.tolist()) if column.dtype == object else ()
+            self._readings[j] = {cell: cells.reading(cell) for cell in distinct}
         return self._readings[j]
+
+    def filled(self, j: int) -> NDArray[np.bool_]:
+        """Return where a column has something in it."""
+        column = self.columns[j]
+        return self.labels(j).astype(bool) if column.dtype == object else ~np.isnan(column)
 
     def is_blank(self, j: int) -> bool:
         """Tell whether a column has nothing in it."""
         column = self.columns[j]
+        if column.dtype != object:
+            return bool(np.isnan(column).all())
         return not any(map(cells.filled, column[:20])) and not any(
             map(cells.filled, set(column.tolist()))
         )
 
     def is_text(self, j: int) -> bool:
         """Tell whether a column holds words and no number."""
-        if any(map(cells.is_number, self.columns[j][:20])):
+        column = self.columns[j]
+        if column.dtype != object or any(map(cells.is_number, column[:20])):
             return False
-        return not self.is_blank(j) and not any(map(cells.is_number, self.readings(j)))
+        return not self.is_blank(j) and not any(map(cells.is_number, set(column.tolist())))
 
     def title(self, j: int) -> str:
         """Name a column in a message."""

@@ -15,9 +15,10 @@ Mask = NDArray[np.bool_]
 
 
 def encode(labels: Labels) -> Ints:
-    """Give equal labels equal numbers, each below the number of rows."""
-    first: dict[str, int] = {}
-    return np.fromiter(map(first.setdefault, labels.tolist(), count()), np.int64, len(labels))
+    """Number the distinct labels from zero, in order of appearance."""
+    seen: dict[str, int] = {}
+    first = np.fromiter(map(seen.setdefault, labels.tolist(), count()), np.int64, len(labels))
+    return (np.cumsum(first == np.arange(len(first))) - 1)[first]
 
 
 def pair(a: Ints, b: Ints) -> Ints:
@@ -47,14 +48,16 @@ def divides_tableaux(keys: Ints, forms: Ints, levels: Ints, known: bool) -> bool
 
 
 def find_tableaux(
-    grid: Grid, keys: Ints, forms: Ints, violations: Floats, stated: Mask, numbered: bool
+    grid: Grid, keys: Ints, labels: Labels, violations: Floats, stated: Mask, numbered: bool
 ) -> Ints:
     """Return for each row the first row of its tableau.
 
     Parameters
     ----------
-    keys, forms
-        Codes of each row's input with its groups, and of its candidate with its parse.
+    keys
+        A code for each row's input with its groups.
+    labels
+        Each row's candidate with its parse.
     stated
         Where the input is written out. Blanks show where each tableau ends.
     numbered
@@ -63,16 +66,23 @@ def find_tableaux(
     starts = np.append(True, keys[1:] != keys[:-1])
     closed = numbered or not stated.all()
     if closed and not numbered:
-        starts[1:] |= stated[1:] & (~stated[:-1] | (forms[1:] == forms[:-1]))
+        again = np.flatnonzero(stated & ~starts)
+        starts[again] = ~stated[again - 1] | (labels[again] == labels[again - 1])
         keys = np.cumsum(starts) - 1
-    rivals = pair(keys, forms)
-    if rivals.max() + 1 == len(keys):
+    # In a tableau whose ends are given, candidates may sound alike if their violations differ.
+    loose = not closed or (not numbered and (stated & ~starts).any())
+    rows = slice(None) if loose else _tied(keys, violations)
+    # Unequal hashes prove cheaply that no candidate is repeated, which is the usual case.
+    hashes = np.fromiter(map(hash, labels[rows].tolist()), np.int64)
+    if np.diff(np.sort(hashes ^ keys[rows])).all():
         first = _firsts(keys)
         if not closed and starts.sum() > keys.max() + 1:
-            grid.origin.note("Rows that share an input were gathered into one tableau.")
+            _check_gathered(grid, keys, labels, starts)
         return first
 
     # The nth appearance of a candidate belongs to the nth appearance of its input.
+    forms = encode(labels)
+    rivals = pair(keys, forms)
     order = np.argsort(rivals, kind="stable")
     repeats = np.bincount(rivals)
     nth = np.empty_like(order)
@@ -92,7 +102,8 @@ def find_tableaux(
     judge = _Judge(grid, forms, violations, runs, scattered=bool(lone.any()))
     doubtful = doubtful[np.argsort(keys[doubtful], kind="stable")]
     for rows in np.split(doubtful, np.flatnonzero(np.diff(keys[doubtful])) + 1):
-        for tableau in (judge.closed if closed else judge.open)(rows.tolist()):
+        bounded = numbered or not stated[rows].all()
+        for tableau in (judge.closed if bounded else judge.open)(rows.tolist()):
             first[tableau] = tableau[0]
     if judge.twins:
         grid.origin.note(
@@ -100,6 +111,32 @@ def find_tableaux(
             f"{grid.origin.unit} {grid.lines[min(judge.twins)]}. Both rows compete."
         )
     return first
+
+
+def _check_gathered(grid: Grid, keys: Ints, labels: Labels, starts: Mask) -> None:
+    """Refuse an input that returns with new rivals, in a table otherwise in order of input."""
+    heads = np.flatnonzero(starts)
+    pieces = np.bincount(keys[heads])
+    whole = (np.diff(heads, append=len(keys)) > 1).all()
+    if whole and (pieces == 1).mean() > 0.5 and (labels[1:] < labels[:-1]).any():
+        raise grid.error(
+            "This input has appeared before with other candidates. If all of them compete, move "
+            "these rows up to the rest. If not, rename the input, or add a column 'tableau' that "
+            "numbers the tableaux.",
+            int(heads[_firsts(keys)[heads] != heads][0]),
+        )
+    grid.origin.note("Rows that share an input were gathered into one tableau.")
+
+
+def _tied(keys: Ints, violations: Floats) -> Ints:
+    """Return the rows that have the key and the violations of another, and perhaps a few more."""
+    digest = keys.copy()
+    for column in violations.view(np.int64).T:
+        digest *= 1_000_003
+        digest += column >> 40
+    order = np.argsort(digest)
+    same = np.diff(digest[order]) == 0
+    return order[np.append(same, False) | np.append(False, same)]
 
 
 class _Judge:
@@ -114,11 +151,11 @@ class _Judge:
 
     def closed(self, rows: list[int]) -> list[list[int]]:
         """Divide rows that were given as one tableau, if they list it whole several times."""
-        if len({self.forms[row] for row in rows}) > 1:
-            trials = _deal(rows, self._profiles(rows))
-            if len(trials) > 1:
-                return trials
-        self.twins.append(self._repeat(rows))
+        profiles = self._profiles(rows)
+        if len({self.forms[row] for row in rows}) > 1 and len(trials := _deal(rows, profiles)) > 1:
+            return trials
+        if len(set(profiles)) < len(rows):
+            self.twins.append(self._repeat(rows))
         return [rows]
 
     def open(self, rows: list[int]) -> list[list[int]]:

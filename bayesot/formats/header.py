@@ -1,6 +1,6 @@
 """Find a table's header, below any title."""
 
-from itertools import islice
+from itertools import dropwhile, islice
 
 from bayesot.errors import DataError
 from bayesot.formats import cells, words
@@ -24,7 +24,8 @@ def split_header(grid: Grid) -> Grid:
         if len(found) > 8 and sum(_is_data(row) for _, row in found[-3:]) == 3:
             break
     rows = [row for _, row in found]
-    margin = min((_start(row) for row in rows if sum(map(bool, row)) > 1), default=0)
+    titled = dropwhile(lambda row: sum(map(bool, row)) < 2, rows)
+    margin = min(map(_start, titled), default=0)
     first = _first_header(rows, margin)
     if first is not None:
         above = rows[:first]
@@ -74,9 +75,14 @@ def _names(block: list[_Row], margin: int, grid: Grid) -> _Row:
     if weights:
         grid.origin.note("The numbers in the header were taken for weights, and not used.")
     # The fullest row holds the names. Of OTSoft's two, that is the first.
-    rows.sort(key=lambda row: -sum(map(bool, row)))
+    rows.sort(key=lambda row: -sum(map(bool, row[margin + 3 :])))
     rows += [["" if cells.is_number(cell) else cell for cell in row] for row in weights]
-    return [next(filter(None, column), "") for column in zip(*rows, strict=True)]
+    names = [next(filter(None, column), "") for column in zip(*rows, strict=True)]
+    if not any(block[0][: margin + 3]) and not _is_named(names):
+        # OTSoft's third column holds the counts, whatever a later row calls it.
+        third = names[margin + 2]
+        names[margin + 2] = third if words.key(third) in words.COUNT + words.SHORT_COUNT else ""
+    return names
 
 
 def _label_columns(row: _Row) -> list[int]:

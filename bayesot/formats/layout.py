@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesot.formats import cells, words
 from bayesot.formats.grid import Grid
-from bayesot.formats.grouping import divides_tableaux, encode, fill_down, pair
+from bayesot.formats.grouping import Mask, divides_tableaux, encode, fill_down, pair
 from bayesot.formats.origin import listed
 from bayesot.tableaux import Ints
 
@@ -93,39 +93,45 @@ def find_labels(grid: Grid, input: int | None = None, output: int | None = None)
     return Layout(input, output, parses[0] if parses else None)
 
 
-def find_numbers(grid: Grid, layout: Layout, marked: np.ndarray | None) -> None:
+def find_numbers(grid: Grid, layout: Layout, marked: Mask | None) -> None:
     """Find the counts, and the other columns that have one known use."""
     fixed = _is_otsoft(grid, layout)
-    after = layout.output
-    rest = [j for j in range(after + 1, len(grid.names)) if j not in layout.taken()]
-    # A blank column without a name is a gap, or else OTSoft's counts with nothing observed.
-    rest = [j for j in rest[:20] if grid.names[j] or not grid.is_blank(j)]
-    rest = [j for j in rest if not _is_declared(grid, j) and j not in grid.categories]
     if not fixed:
         layout.tableau = next((j for j in named(grid, words.TABLEAU) if j != layout.input), None)
         layout.frequency = next(iter(named(grid, words.TABLEAU_FREQUENCY)), None)
     if layout.count is not None:
         return
-    counts = [j for j in named(grid, words.COUNT) if not fixed or j == after + 1]
-    third = next((j for j in rest if j not in layout.taken()), None)
-    name = "" if third is None else grid.names[third]
-    if third is not None and (not name or words.key(name) in words.SHORT_COUNT):
-        tokens = [j for j in counts if words.key(grid.names[j]) in words.TOKENS]
-        counts = counts if fixed and name and third != after + 1 else [*tokens, third]
-    if counts:
-        layout.count = counts[0]
-    elif (
-        third is not None and not fixed and not grid.constraints and _may_count(grid, third, marked)
-    ):
-        layout.count = third
-        grid.origin.note(
-            f"Column {name!r} was read as the counts, since it follows the candidates. Head it "
-            "'count' to confirm this; if it is a constraint, put a blank 'count' column before it.",
-            warn=True,
-        )
+    counts = [j for j in named(grid, words.COUNT) if not fixed or j == layout.output + 1]
+    third = _third(grid, layout)
+    if third is not None:
+        name = grid.names[third]
+        # A blank column without a name is a gap, or else holds the counts of nothing observed.
+        gap = not grid.names[third - 1] and third - 1 not in layout.taken()
+        if not name or (words.key(name) in words.SHORT_COUNT and not (fixed and gap)):
+            counts = [*(j for j in counts if words.key(grid.names[j]) in words.TOKENS), third]
+        elif not (counts or gap or layout.constraints) and _may_count(grid, third, marked):
+            counts = [third]
+            grid.origin.note(
+                f"Column {name!r} was read as the counts, since it follows the candidates. To "
+                "confirm this, head it 'count'; if it is a constraint, put a blank 'count' "
+                "column before it.",
+                warn=True,
+            )
+    layout.count = next(iter(counts), None)
 
 
-def find_constraints(grid: Grid, layout: Layout, keys: Ints, forms: Ints) -> None:
+def _third(grid: Grid, layout: Layout) -> int | None:
+    """Return the first column after the candidates that could hold counts."""
+    for j in range(layout.output + 1, len(grid.names)):
+        key = words.key(grid.names[j])
+        labelled = j in grid.categories or key in words.NOTES or words.GROUP.fullmatch(key)
+        other = labelled or j in layout.taken() or _is_declared(grid, j)
+        if not other and (grid.names[j] or not grid.is_blank(j)):
+            return j
+    return None
+
+
+def find_constraints(grid: Grid, layout: Layout, keys: Ints, forms: cells.Labels) -> None:
     """Sort the remaining columns into constraints, groups, and columns that are not used."""
     fixed = _is_otsoft(grid, layout)
     labels_end = max(layout.input, layout.output, layout.count or 0)
@@ -147,7 +153,7 @@ def find_constraints(grid: Grid, layout: Layout, keys: Ints, forms: Ints) -> Non
             layout.groups[j] = groups
         elif not name and j > labels_end and not text and j < calculated:
             _require_zeros(grid, j)
-        elif j >= calculated or (not fixed and key in words.COUNT):
+        elif j >= calculated or (not fixed and _is_other_count(grid, j, labels_end)):
             figures.append(j)
         elif not name or (key in words.NOTES and (text or not fixed)):
             unused.append(j)
@@ -170,6 +176,18 @@ def find_constraints(grid: Grid, layout: Layout, keys: Ints, forms: Ints) -> Non
             "Rename any that is a constraint.",
             warn=True,
         )
+
+
+def _is_other_count(grid: Grid, j: int, labels_end: int) -> bool:
+    """Tell whether a column gives the observations a second time, say as rates beside tokens."""
+    key = words.key(grid.names[j])
+    if grid.names[j] == "p":
+        return _has_rates(grid, j)
+    return key in words.COUNT or (key == "total" and j <= labels_end + 1)
+
+
+def _has_rates(grid: Grid, j: int) -> bool:
+    return any(0 < np.fmin(*cells.reading(cell)) < 1 for cell in grid.columns[j])
 
 
 def _titles(grid: Grid, columns: list[int]) -> str:
@@ -205,7 +223,7 @@ def _is_margin(grid: Grid, j: int) -> bool:
         written = cells.text(cell).strip(cells.PADDING)
         return not written or bool(cells.HAND.fullmatch(written) or _LETTER.fullmatch(written))
 
-    return not grid.names[j] and all(map(is_marginal, grid.columns[j]))
+    return not grid.names[j] and (grid.is_blank(j) or all(map(is_marginal, grid.columns[j])))
 
 
 def _is_row_number(grid: Grid, j: int) -> bool:
@@ -229,7 +247,7 @@ def _is_annotation(grid: Grid, j: int, text: bool) -> bool:
 
 
 def _as_group(
-    grid: Grid, j: int, layout: Layout, keys: Ints, forms: Ints, text: bool
+    grid: Grid, j: int, layout: Layout, keys: Ints, forms: cells.Labels, text: bool
 ) -> cells.Labels | None:
     """Return a column's labels if it describes whole tableaux, as a speaker or an item does."""
     known = j in grid.categories or bool(words.GROUP.fullmatch(words.key(grid.names[j])))
@@ -247,34 +265,34 @@ def _as_group(
         # Numbers may be violations, unless they never differ within an input.
         constant = pair(keys, levels).max() == keys.max()
         return labels if constant and set(labels.tolist()) - {"0"} else None
-    return labels if divides_tableaux(keys, forms, levels, known) else None
+    return labels if divides_tableaux(keys, encode(forms), levels, known) else None
 
 
-def _may_count(grid: Grid, j: int, marked: np.ndarray | None) -> bool:
+def _may_count(grid: Grid, j: int, marked: Mask | None) -> bool:
     """Tell whether the third column, under an unknown name, holds counts as maxent.ot's does."""
-    readings = grid.readings(j)
-    if _CONSTRAINT.match(grid.names[j]) or any(map(cells.is_stars, readings)):
+    if _CONSTRAINT.match(grid.names[j]) or any(map(cells.is_stars, grid.readings(j))):
         return False
     if marked is None:
         return True
     # Where hands mark the winners, counts are positive there, and greater than elsewhere.
-    values = np.array([np.fmax(*readings[cell]) for cell in grid.columns[j].tolist()])
+    values = np.array([np.fmax(*cells.reading(cell)) for cell in grid.columns[j].tolist()])
     return bool(values[marked].min() > 0 and values[marked].mean() > values.mean())
 
 
 def _calculated(grid: Grid, after: int) -> int:
-    """Return where a spreadsheet's own calculations begin: at harmony, if its exponential follows."""
+    """Return where a spreadsheet's own calculations begin: at harmony or its exponential."""
     keys = [words.key(name) for name in grid.names]
     for j in range(after + 2, len(keys)):
-        if words.CALCULATED.fullmatch(keys[j]):
-            return j - (keys[j - 1] in words.HARMONY)
+        harmony = keys[j - 1] in words.HARMONY
+        chances = harmony and keys[j] in ("p", *words.RATES) and _has_rates(grid, j)
+        if chances or words.CALCULATED.fullmatch(keys[j]):
+            return j - harmony
     return len(keys)
 
 
 def _require_zeros(grid: Grid, j: int) -> None:
-    readings = grid.readings(j)
     for i, cell in enumerate(grid.columns[j].tolist()):
-        if cells.is_number(cell) and readings[cell].point != 0:
+        if cells.is_number(cell) and cells.reading(cell).point != 0:
             raise grid.error(
                 f"{cells.text(cell).strip()!r} stands in a column that has no name. Name the "
                 "constraint in the header, or see whether the row has a cell too many.",

@@ -10,6 +10,7 @@ from bayesot.formats import cells
 from bayesot.formats.grid import Grid
 from bayesot.tableaux import Floats
 
+_OTHER = {".": ",", ",": "."}
 _TRUTH = {"true": 1.0, "yes": 1.0, "✓": 1.0, "✔": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -18,12 +19,7 @@ class Numbers:
 
     def __init__(self, grid: Grid, columns: Iterable[int]) -> None:
         self.grid = grid
-        self.marks = {
-            "," if math.isnan(point) else "."
-            for j in columns
-            for point, comma in grid.readings(j).values()
-            if math.isnan(point) != math.isnan(comma)
-        }
+        self.marks = {mark for j in columns for mark in _shown(grid, j)}
 
     def read(self, j: int, what: str) -> Floats:
         """Return column `j`, each cell of which is a `what`, or name the first cell that is not."""
@@ -31,27 +27,40 @@ class Numbers:
         if column.dtype != object:
             return np.where(np.isnan(column), 0.0, column)
         readings = self.grid.readings(j)
-        mark = self._mark(
-            what == "count" and any(r.point == r.comma > 1 for r in readings.values())
-        )
-        value = {cell: _value(cell, reading, mark, what) for cell, reading in readings.items()}
+        marks = self._settle(j, what)
+        value = {cell: _value(cell, reading, marks, what) for cell, reading in readings.items()}
         values = np.fromiter(map(value.__getitem__, column.tolist()), np.float64, len(column))
         if np.isnan(values).any():
             i = int(np.isnan(values).argmax())
             raise self.grid.error(_complaint(column[i], readings[column[i]], what), i, j)
         return values
 
-    def _mark(self, tokens: bool) -> str:
-        """Return the marks that are decimal in a cell such as 1,250, then those that group."""
-        if self.marks:
-            return {".": ".|,", ",": ",|."}.get("".join(self.marks), "|")
-        if self.grid.delimiter == ",":
-            return ".|," if tokens else ".|"
+    def _settle(self, j: int, what: str) -> tuple[str, str]:
+        """Return the mark that is decimal in a cell such as 1,250, and the mark that groups."""
+        shown = "".join(self.marks)
+        if shown in _OTHER:
+            decimal, grouping = shown, _OTHER[shown]
+        elif shown:
+            decimal = grouping = ""
+        else:
+            decimal = "," if self.grid.delimiter == ";" else "."
+            grouping = "," if self.grid.delimiter == "," and what == "count" else ""
         # Among whole counts, three decimals are as likely to be thousands.
-        return "|" if tokens else ",|" if self.grid.delimiter == ";" else ".|"
+        if what == "count" and self.grid.delimiter != "," and not _shown(self.grid, j):
+            decimal = ""
+        return decimal, grouping
 
 
-def _value(cell: Any, reading: cells.Reading, mark: str, what: str) -> float:
+def _shown(grid: Grid, j: int) -> set[str]:
+    """Return the decimal marks that a column proves, by cells that read in one way only."""
+    return {
+        "," if math.isnan(point) else "."
+        for point, comma in grid.readings(j).values()
+        if math.isnan(point) != math.isnan(comma)
+    }
+
+
+def _value(cell: Any, reading: cells.Reading, marks: tuple[str, str], what: str) -> float:
     point, comma = reading
     if isinstance(cell, str):
         written = cell.strip(cells.PADDING).lower()
@@ -65,7 +74,7 @@ def _value(cell: Any, reading: cells.Reading, mark: str, what: str) -> float:
         return point
     if math.isnan(point):
         return comma
-    decimal, grouping = mark.split("|")
+    decimal, grouping = marks
     small, large = sorted(reading, key=abs)
     used = "." if "." in cell else ","
     return small if used == decimal else large if used == grouping else math.nan

@@ -80,9 +80,9 @@ class _Stream:
             message = f"{written[:40]!r} is not a number. Write {what} in digits."
             raise self.origin.error(message, self.line) from None
 
-    def count(self, what: str) -> int:
+    def count(self, what: str, least: int = 0) -> int:
         value = self.number(f"the number of {what}")
-        if value < 0 or not value.is_integer():
+        if value < least or not value.is_integer():
             raise self.origin.error(f"There cannot be {value:g} {what}. {_COUNTS}", self.line)
         return int(value)
 
@@ -148,7 +148,7 @@ def _grammar(stream: _Stream, version: int) -> Tableaux:
     expected = [f"the violations of {name!r}" for name in names]
     for _ in range(stream.count("tableaux")):
         inputs.append(stream.string("an input"))
-        offsets.append(offsets[-1] + stream.count(f"candidates of {inputs[-1]!r}"))
+        offsets.append(offsets[-1] + stream.count(f"candidates of {inputs[-1]!r}", least=1))
         try:
             check_size(offsets[-1], len(names))
         except LimitError as error:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,8 @@ def read(
         Its ``notes`` list the conventions that were applied.
     """
     single = isinstance(source, str | os.PathLike)
-    given = [Path(path).expanduser() for path in ([source] if single else source)]  # type: ignore[list-item, union-attr, arg-type]
+    paths: Any = [source] if single else source
+    given = [Path(path).expanduser() for path in paths]
     files, notes = _files(given)
     origins = [Origin(str(file)) for file in files]
     found = [_read_file(*pair, sheet, encoding) for pair in zip(files, origins, strict=True)]
@@ -94,7 +96,8 @@ def _annotated(data: Tableaux, source: str, notes: tuple[str, ...]) -> Tableaux:
 
 
 def _files(given: list[Path]) -> tuple[list[Path], list[str]]:
-    files, skipped = [], []
+    files: list[Path] = []
+    skipped: list[Path] = []
     for path in given:
         if not path.is_dir():
             files.append(path)
@@ -135,7 +138,7 @@ def read_text(text: str, origin: Origin) -> list[Tableaux | praat.Pairs]:
     """Read a table, or the objects of a Praat file."""
     if praat.TEXT.match(text):
         return praat.read_praat(text, origin)
-    return [read_table(delimited.split(text, origin))]
+    return [read_table(delimited.split_table(text, origin))]
 
 
 def _join_praat(found: dict[Path, list[Tableaux | praat.Pairs]]) -> list[tuple[Path, Tableaux]]:

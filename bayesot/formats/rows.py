@@ -10,29 +10,37 @@ from bayesot.formats.grouping import Mask
 from bayesot.formats.layout import Layout
 from bayesot.formats.origin import listed
 
-_END = re.compile(r"\n\[end of tableaux\]", re.IGNORECASE)
+_END = re.compile(r"\0\[end of tableaux\]", re.IGNORECASE)
 _RULE = re.compile(r"[-=_—─]{3,}")
-_ASIDE = re.compile(r"\n(?:[-=_—─]{3}|(?:#|//|%) )")
-_HAND = re.compile(rf"[{cells.HANDS}]")
+_DITTOS = ('"', "”", "〃")
+# How rules and comments begin. A bare # may be a word boundary.
+_COMMENTS = ("# ", "// ", "% ")
+_OPENINGS = ("---", "===", "___", "———", "───", *_COMMENTS)
 
 
 def candidate_rows(grid: Grid, layout: Layout) -> Grid:
     """Drop blank rows, rules, comments, totals, repeated headers, and OT-Help's settings."""
     inputs, outputs = grid.labels(layout.input), grid.labels(layout.output)
-    joined = "\n" + "\n".join(inputs.tolist())
-    if _END.search(joined):
-        end = next(i for i, label in enumerate(inputs) if _END.match(f"\n{label}"))
+    joined = grid.joined(layout.input)
+    if "]" in joined and _END.search(joined):
+        end = next(i for i, label in enumerate(inputs) if _END.match(f"\0{label}"))
         grid.origin.note("OT-Help's settings after [end of tableaux] were not used.")
         return candidate_rows(grid.take(slice(end)), layout)
-    suspect = outputs == ""
+    if not grid.verbatim and any(ditto in joined for ditto in _DITTOS):
+        inputs = np.where([label in _DITTOS for label in inputs], "", inputs)
+        grid.put(layout.input, inputs)
+    foot = len(grid)
+    suspect = ~grid.filled(layout.output)
     if not grid.verbatim:
-        suspect |= outputs == grid.names[layout.output]
-        suspect[-1:] = True
-        if _ASIDE.search(joined):
-            suspect |= np.array([bool(_ASIDE.match(f"\n{label}")) for label in inputs])
+        if (name := grid.names[layout.output]) and name in grid.joined(layout.output):
+            suspect |= outputs == name
+        foot = _foot(grid, layout)
+        suspect[max(foot - 1, 0) :] = True
+        if any(opening[0] in joined and opening in joined for opening in _OPENINGS):
+            suspect |= np.array([label.startswith(_OPENINGS) for label in inputs])
     # In one style every input has a row to itself, above its candidates.
-    headings = not ((inputs != "") & ~suspect).any() and (inputs[-1:] == "").all()
-    keep, asides, inputs = np.ones(len(grid), bool), [], inputs.copy()
+    headings = not any(inputs[i] and outputs[i] for i in range(len(grid)))
+    keep, asides, moved = np.ones(len(grid), bool), [], {}
     header = None
     for i in np.flatnonzero(suspect).tolist():
         row = grid.row(i)
@@ -43,10 +51,10 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
         elif not output and not rest and headings:
             keep[i] = False
             below = next((k for k in range(i + 1, len(grid)) if outputs[k] or inputs[k]), i)
-            inputs[below] = inputs[below] or given
+            moved[below] = inputs[below] or given
         elif row == grid.names or (not given and not output and header == i - 1):
             keep[i], header = False, i
-        elif _is_aside(grid, layout, i, row):
+        elif (i >= foot and not headings) or _is_aside(grid, layout, i, row):
             keep[i] = False
             asides.append(int(grid.lines[i]))
         elif not output:
@@ -60,8 +68,23 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
         grid.origin.note(f"These {grid.origin.unit}s hold no candidate: {listed(asides)}.")
     if keep.all():
         return grid
-    grid.columns[layout.input] = inputs
+    inputs = inputs.copy()
+    inputs[list(moved)] = list(moved.values())
+    grid.put(layout.input, inputs)
     return grid.take(keep)
+
+
+def _foot(grid: Grid, layout: Layout) -> int:
+    """Return where the closing remarks begin: rows without numbers, whose "input" is new."""
+    for i in reversed(range(len(grid))):
+        row = grid.row(i)
+        given, others = row[layout.input], row[layout.output + 1 :] + row[: layout.input]
+        numbers = any(map(cells.is_number, others)) or any(map(cells.HAND.match, row))
+        if any(row) and (numbers or not given or (grid.labels(layout.input) == given).sum() > 1):
+            return i + 1
+        if len(grid) - i > 1000:
+            break
+    return len(grid)
 
 
 def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str]) -> bool:
@@ -70,7 +93,7 @@ def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str]) -> bool:
     wordy = not any(map(cells.is_number, others))
     if all(_RULE.fullmatch(cell) for cell in row if cell) and (others or not output):
         return True
-    if wordy and _ASIDE.match(f"\n{given}") and not given.endswith("#"):
+    if wordy and given.startswith(_COMMENTS) and not given.endswith("#"):
         return True
     if not output:
         if words.key(next(filter(None, row))) in words.SUMMARY:
@@ -94,12 +117,14 @@ def take_hands(grid: Grid, layout: Layout) -> Mask | None:
     """Remove pointing hands from the labels, and return the rows that had one."""
     marked = np.zeros(len(grid), bool)
     for j in (layout.hand, layout.input, layout.output):
-        if j is None or not _HAND.search("".join((labels := grid.labels(j)).tolist())):
+        if j is None or not any(map(grid.joined(j).__contains__, cells.HANDS)):
             continue
+        labels = grid.labels(j).copy()
         for i, label in enumerate(labels):
             hand = cells.HAND.match(label)
             # A hand in the column of inputs stands alone; one by a candidate does not.
             alone = hand is not None and hand.end() == len(label)
             if hand and (j == layout.hand or alone == (j == layout.input)):
                 marked[i], labels[i] = True, label[hand.end() :]
+        grid.put(j, labels)
     return marked if marked.any() else None

@@ -1,5 +1,6 @@
 """Tables with a row for each candidate: OTSoft, OT-Help, maxent.ot, hgR and OTWorkplace."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ from bayesot.errors import DataError, LimitError
 from bayesot.formats import cells, prickett, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.grouping import Mask, encode, fill_down, find_tableaux, pair
-from bayesot.formats.header import split_header
 from bayesot.formats.layout import (
     Layout,
     find_constraints,
@@ -24,12 +24,7 @@ from bayesot.tableaux import Floats, Ints, Tableaux, check_size
 _EMPTY = "There are no candidates below the header. Add a row for each."
 
 
-def read_table(grid: Grid) -> Tableaux:
-    """Read the cells of a file or a sheet."""
-    return read_body(split_header(grid))
-
-
-def read_body(grid: Grid, layout: Layout | None = None) -> Tableaux:
+def read_table(grid: Grid, layout: Layout | None = None) -> Tableaux:
     """Read named columns. What `layout` leaves open is found from the names and the contents."""
     if all(map(grid.is_blank, range(len(grid.columns)))):
         raise grid.error(_EMPTY)
@@ -43,15 +38,19 @@ def read_body(grid: Grid, layout: Layout | None = None) -> Tableaux:
     marked = None if exact else take_hands(grid, layout)
     find_numbers(grid, layout, marked)
 
-    stated = grid.labels(layout.input) != ""
+    stated = grid.filled(layout.input)
     if not stated[0]:
         raise grid.error("The first candidate has no input. Write one beside it.", 0, layout.input)
-    inputs = fill_down(grid.labels(layout.input), stated)
-    keys = encode(inputs)
-    keys = pair(keys, keys * 0 if layout.tableau is None else encode(_filled(grid, layout.tableau)))
-    overt = forms = encode(grid.labels(layout.output))
+    inputs, above = grid.labels(layout.input)[stated], np.cumsum(stated) - 1
+    if stated.all() or layout.tableau is not None:
+        keys = encode(inputs)[above]
+    else:  # Only neighbouring rows can compete.
+        keys = np.cumsum(np.append(False, inputs[1:] != inputs[:-1]))[above]
+    if layout.tableau is not None:
+        keys = pair(keys, encode(_filled(grid, layout.tableau)))
+    overt = forms = grid.labels(layout.output)
     if layout.parse is not None:
-        forms = pair(overt, encode(grid.labels(layout.parse)))
+        forms = overt + "\n" + grid.labels(layout.parse)
     find_constraints(grid, layout, keys, forms)
     for labels in layout.groups.values():
         keys = pair(keys, encode(labels))
@@ -65,25 +64,34 @@ def read_body(grid: Grid, layout: Layout | None = None) -> Tableaux:
         violations[:, k] = numbers.read(j, "violation")
 
     first = find_tableaux(grid, keys, forms, violations, stated, layout.tableau is not None)
+    if stated.all() and layout.tableau is None:
+        _warn_of_strays(grid, inputs, first)
     if marked is not None:
         counts = _count_hands(grid, counts, marked, first)
     if layout.parse is not None:
-        counts = _count_forms(grid, counts, pair(first, overt), layout.count)
+        counts = _count_forms(grid, counts, pair(first, encode(overt)), layout.count)
     if layout.frequency is not None:
         counts = counts * _frequencies(grid, layout.frequency, numbers, first)
     order = np.argsort(first, kind="stable") if (np.diff(first) < 0).any() else slice(None)
-    heads, sizes = np.unique(first, return_counts=True)
-    parses = None if layout.parse is None else _plain(grid, grid.labels(layout.parse)[order])
+    heads = np.flatnonzero(first == np.arange(len(first)))
+    sizes = np.bincount(first)[heads]
+    parses = (
+        None
+        if layout.parse is None
+        else _plain(grid, layout.parse, grid.labels(layout.parse)[order])
+    )
     return grid.origin.tableaux(
         grid.lines[order],
         violations[order],
         constraints=names,
-        inputs=_plain(grid, inputs[heads]),
+        inputs=_plain(grid, layout.input, inputs[above[heads]]),
         offsets=np.append(0, np.cumsum(sizes)),
-        candidates=_plain(grid, grid.labels(layout.output)[order]),
+        candidates=_plain(grid, layout.output, overt[order]),
         counts=counts[order],
         parses=parses,
-        groups={grid.names[j]: _plain(grid, labels[heads]) for j, labels in layout.groups.items()},
+        groups={
+            grid.names[j]: _plain(grid, j, labels[heads]) for j, labels in layout.groups.items()
+        },
     )
 
 
@@ -112,12 +120,12 @@ def _check_size(grid: Grid, n_constraints: int) -> None:
 
 
 def _filled(grid: Grid, j: int) -> cells.Labels:
-    return fill_down(grid.labels(j), grid.labels(j) != "")
+    return fill_down(grid.labels(j), grid.filled(j))
 
 
-def _plain(grid: Grid, labels: cells.Labels) -> list[str]:
+def _plain(grid: Grid, j: int, labels: cells.Labels) -> list[str]:
     given = labels.tolist()
-    escaped = not grid.verbatim and "'" in "".join(given)
+    escaped = not grid.verbatim and "'" in grid.joined(j)
     return [cells.unescape(label) for label in given] if escaped else given
 
 
@@ -148,6 +156,24 @@ def _counts(grid: Grid, layout: Layout, numbers: Numbers) -> Floats:
         grid.origin.note("Percentages were read as proportions, not as tokens.")
         return counts / 100
     return counts
+
+
+def _warn_of_strays(grid: Grid, inputs: cells.Labels, first: Ints) -> None:
+    """Point out a row that a slip in its input has cut off. Inputs may differ by case alone."""
+
+    def loosely(i: int) -> str:
+        return unicodedata.normalize("NFKC", inputs[i].casefold()).rstrip(".,")
+
+    alone = np.flatnonzero(np.bincount(first)[first] == 1).tolist()
+    for i in alone if len(alone) <= len(first) / 2 else ():
+        for k in {max(i - 1, 0), min(i + 1, len(first) - 1)}:
+            if inputs[k] != inputs[i] and loosely(k) == loosely(i) != "":
+                grid.origin.note(
+                    f"The input {inputs[i]!r} at {grid.origin.unit} {grid.lines[i]} has only one "
+                    f"candidate. If it is meant to be {inputs[k]!r}, spell it so.",
+                    warn=not grid.verbatim,
+                )
+                return
 
 
 def _count_hands(grid: Grid, counts: Floats, marked: Mask, first: Ints) -> Floats:

@@ -1,5 +1,7 @@
 """Bytes into text."""
 
+from io import IncrementalNewlineDecoder
+
 from charset_normalizer import from_bytes
 
 from bayesot.formats.origin import Origin
@@ -19,7 +21,7 @@ def decode(raw: bytes, origin: Origin, encoding: str | None = None) -> str:
         raise origin.error(f"Cannot decode the file: {error}. Name another {_REMEDY}.") from None
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     if not text or text.isspace():
         raise origin.error("The file is empty. Save the data in it, or name another file.")
     if "\0" in text:
@@ -33,7 +35,12 @@ def decode(raw: bytes, origin: Origin, encoding: str | None = None) -> str:
 
 def _detect(raw: bytes, origin: Origin) -> str:
     matches = from_bytes(
-        raw, cp_isolation=list(_STRICTNESS), threshold=2, preemptive_behaviour=False
+        raw,
+        cp_isolation=list(_STRICTNESS),
+        steps=1,
+        chunk_size=32,
+        threshold=2,
+        preemptive_behaviour=False,
     )
     best = min(matches, key=lambda match: _STRICTNESS[match.encoding], default=None)
     if best is None:

@@ -3,11 +3,17 @@
 import io
 from collections.abc import Iterator
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from bayesot.errors import DataError
 from bayesot.formats.grid import Grid, check_extent
-from bayesot.formats.header import NoTable
+from bayesot.formats.header import NoTable, split_header
 from bayesot.formats.origin import Origin, listed
 from bayesot.formats.table import read_table
 from bayesot.tableaux import Tableaux
@@ -35,8 +41,10 @@ def sheets(raw: bytes, origin: Origin, sheet: str | None = None) -> Iterator[tup
             place = Origin(f"{origin.name}, sheet {name!r}", "row")
             found = book.get_sheet_by_name(name, load_merged_cells=False)
             check_extent(place, found.total_height, found.total_width)
-            rows = found.to_python(skip_empty_area=False)
-            flat = [cell for row in rows for cell in row]
+            rows = found.to_python(skip_empty_area=False, preserve_errors=True)
+            flat = [
+                str(cell) if isinstance(cell, CellError) else cell for row in rows for cell in row
+            ]
             yield name, Grid.from_cells(place, flat, list(map(len, rows)), range(1, len(rows) + 1))
     except CalamineError as error:
         raise origin.error(
@@ -51,7 +59,7 @@ def read_workbook(raw: bytes, origin: Origin, sheet: str | None = None) -> Table
     for name, grid in sheets(raw, origin, sheet):
         grid.origin.note(f"Read from sheet {name!r}.")
         try:
-            found[name] = read_table(grid), grid.origin
+            found[name] = read_table(split_header(grid)), grid.origin
         except DataError as error:
             faults.append(error)
     broken = [error for error in faults if not isinstance(error, NoTable)]
