@@ -27,7 +27,6 @@ _HEADINGS = {
     "se": ("  standard error", "{:,.2f}"),
     "elpd_diff": ("  behind the best", "{:,.2f}"),
     "diff_se": ("  standard error of that", "{:,.2f}"),
-    "elpd_possible": ("  on the tokens that all allow", "{:,.2f}"),
     "method": ("  method", "{}"),
     "rate_error": ("mean error of the rates", "{:.2%}"),
     "errors": ("errors while learning", "{:,.1f}"),
@@ -50,11 +49,10 @@ class Contrast:
         The label of the learner's row.
     table : DataFrame
         One row for the learner and one for each posterior. Besides the columns of `compare`:
-        ``elpd_possible``, the score on the tokens that no row gives probability 0; ``rate_error``,
-        the mean absolute error of `rates`; the ``errors`` while learning; the shares of the runs'
-        rates and parameters inside the 89% intervals; the mean ``ranking_probability`` of a run's
-        order of constraints, with its ``ranking_error``; and how many of `pairs` are open or
-        reversed.
+        ``rate_error``, the mean absolute error of `rates`; the ``errors`` while learning; the
+        shares of the runs' rates and parameters inside the 89% intervals; the mean
+        ``ranking_probability`` of a run's order of constraints, with its ``ranking_error``; and
+        how many of `pairs` are open or reversed.
     pairs : DataFrame
         Each pair that at least 95% of the runs order alike, widest gap first, with each
         posterior's probability of that order.
@@ -115,8 +113,6 @@ class Contrast:
         headings = dict(_HEADINGS)
         if self.errors is not None:
             headings["errors"] = f"errors in {self.errors.index[-1]:,} trials", "{:,.1f}"
-        if np.isfinite(self.table["elpd"]).all():
-            del headings["elpd_possible"]
         rows = {
             heading: self.table[column].map(form.format, na_action="ignore").fillna("")
             for column, (heading, form) in headings.items()
@@ -168,8 +164,7 @@ def against_learner(
     everyone = {name: learner, **entries}
     scores = {n: validate(e, "token", None, refits, seed, executor) for n, e in everyone.items()}
     table = tabulate(scores).loc[list(everyone)]
-    possible = np.isfinite([score.log_p for score in scores.values()]).all(axis=0)
-    table["elpd_possible"] = [s.log_p[possible] @ data.counts[possible] for s in scores.values()]
+    notes = {model: [score.note] if score.note else [] for model, score in scores.items()}
 
     rates = positions.rates(learner, entries, seed)
     misses = [abs(rates[key] - rates["observed"]).mean("tableau") for key in ("learner", "mean")]
@@ -181,8 +176,7 @@ def against_learner(
         )
         table["errors"] = errors.iloc[-1]
         for model, found in doubts.items():
-            notes = [table.loc[model, "note"], *(f"on the stream, {doubt}" for doubt in found)]
-            table.loc[model, "note"] = "; ".join(filter(None, notes))
+            notes[model] += [f"on the stream, {doubt}" for doubt in found]
     table["rates_inside"] = rates["inside"].mean(["run", "tableau"]).to_series()
     parameters, table["parameters_inside"] = positions.parameters(learner, entries, seed), np.nan
     if parameters is not None:
@@ -195,7 +189,9 @@ def against_learner(
     ]
     pairs = positions.firm_pairs(learner, entries)
     table["open_pairs"], table["reversed_pairs"] = _open(pairs).sum(), (pairs <= 1 - FIRM).sum()
-    table["note"] = table.pop("note")
+    if drifting := int(run["drifting"].sum()):
+        notes[name].append(f"its values drift without bound in {plural(drifting, 'run')}")
+    table = table.drop(columns="note").assign(note=["; ".join(n) for n in notes.values()])
     return Contrast(name, table, pairs, rates, parameters, errors)
 
 

@@ -46,6 +46,11 @@ class Entry:
         """Why its numbers should not be trusted."""
         return ()
 
+    @property
+    def approximation(self) -> str:
+        """What to add to the name of a method, if each grammar's probabilities are not exact."""
+        return ""
+
     def distinct(self, data: Tableaux) -> Distinct:
         """Pool the tableaux that it cannot tell apart."""
         return data.distinct()
@@ -169,6 +174,10 @@ class Learned(Entry):
     def recipe(self) -> xr.Dataset:
         return self.fit[["run"]].assign_attrs(thin=self.fit.attrs["trials"])
 
+    @property
+    def approximation(self) -> str:
+        return "" if learners.log_predict(self.fit).attrs["exact"] else ", simulated"
+
     def log_score(self, data: Tableaux) -> Floats:
         # A user of the GLA has one run. Averaging the probabilities would score an ensemble.
         seen = data.take(data.totals > 0)
@@ -203,12 +212,9 @@ def enter_fitted(model: Any, fit: Any = None) -> Entry:
     if isinstance(entry, Sampled):
         if not isinstance(entry.fit, xr.DataTree) or "model" not in entry.fit.attrs:
             raise ModelError("This needs the posterior: give what model.fit() returned.")
-        same = record.describe(entry.model) == entry.fit.attrs["model"]
-        same = same and record.model_of(entry.fit).data == entry.data
-    else:
-        same = isinstance(entry, Learned) or entry.fit.model == entry.model
-    if not same:
-        raise ModelError("This fit comes from another model or other data.")
+        record.require_match(entry.model, entry.fit)
+    elif isinstance(entry, Ranked) and entry.fit.model != entry.model:
+        raise ModelError("This posterior comes from another model or other data.")
     return entry
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from bayesot.comparison.entries import enter_fitted, main_variable
 from bayesot.comparison.jobs import generator
 from bayesot.errors import ModelError, locate
+from bayesot.estimate import Estimate
 from bayesot.maxent import MaxEnt
 from bayesot.priors.weights import Fixed
 from bayesot.ranking import OT, InconsistentError, Posterior
-from bayesot.ranking.estimate import Estimate
 from bayesot.sampling.grammar import Grammar
 
 

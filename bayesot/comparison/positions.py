@@ -27,8 +27,9 @@ def rates(learner: Learned, posteriors: Mapping[str, Entry], seed: int) -> xr.Da
     """Return the rate of the commonest output of each distinct tableau that has tokens."""
     data = learner.data
     groups = {name for entry in posteriors.values() for name in getattr(entry.model, "by", ())}
-    data = data.distinct(sorted(groups)).data
-    data = data.take(data.totals > 0)
+    seen = data.take(data.totals > 0)
+    data, tableau, _ = seen.distinct(sorted(groups))
+    inputs = np.bincount(np.unique([tableau, seen.factor("input")[1]], axis=1)[0])
     rows = np.lexsort((-data.counts, data.tableau))[data.offsets[:-1]]
 
     def summarise(entry: Entry) -> Floats:
@@ -40,6 +41,7 @@ def rates(learner: Learned, posteriors: Mapping[str, Entry], seed: int) -> xr.Da
     variables = {
         "observed": ("tableau", data.counts[rows] / data.totals),
         "tokens": ("tableau", data.totals),
+        "inputs": ("tableau", inputs),
         "learner": (("run", "tableau"), np.atleast_2d(predicted.values)[:, rows]),
         "mean": (("model", "tableau"), summary[:, 0]),
         "lower": (("model", "tableau"), summary[:, 1]),

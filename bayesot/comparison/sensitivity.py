@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from bayesot.checks import identified
 from bayesot.comparison.entries import Sampled, enter_fitted
 from bayesot.errors import ModelError
+from bayesot.maxent import MaxEnt
 from bayesot.tableaux import Floats
 
 _POWERS = 0.99, 1.01
@@ -23,7 +25,8 @@ def prior_sensitivity(model: Any, fit: xr.DataTree) -> pd.DataFrame:
     -------
     DataFrame
         For each parameter, its posterior ``mean`` and ``sd``, its sensitivity to the ``prior``
-        and to the ``likelihood``, and whether it ``leans_on_prior``: a sensitivity over 0.05.
+        and to the ``likelihood``; whether it is a weight ``confounded`` with others, or idle; and
+        whether it ``leans_on_prior``, by being confounded or by a sensitivity over 0.05.
     """
     from arviz_stats.base import array_stats
 
@@ -51,7 +54,20 @@ def prior_sensitivity(model: Any, fit: xr.DataTree) -> pd.DataFrame:
 
     table = pd.DataFrame({"mean": draws.mean(), "sd": draws.std()}).rename_axis("parameter")
     table["prior"], table["likelihood"] = sensitivity(log_prior), sensitivity(log_likelihood)
-    return table.assign(leans_on_prior=table["prior"] > _THRESHOLD)
+    table["confounded"] = table.index.isin([f"weight[{name}]" for name in _confounded(entry.model)])
+    return table.assign(leans_on_prior=(table["prior"] > _THRESHOLD) | table["confounded"])
+
+
+def _confounded(model: Any) -> list[str]:
+    """Name the weights that the likelihood does not single out.
+
+    Power-scaling misses these where the prior is flat along their ridge, yet it alone splits them.
+    """
+    if not isinstance(model, MaxEnt) or not model._estimated:
+        return []
+    known = identified(model.data.with_constraints(model._estimated))
+    alone = known.basis[np.count_nonzero(known.basis, axis=1) == 1].any(axis=0)
+    return [name for name, single in zip(known.constraints, alone, strict=True) if not single]
 
 
 def flatten(draws: xr.Dataset) -> pd.DataFrame:

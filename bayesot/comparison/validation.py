@@ -217,7 +217,8 @@ def _by_refitting(
     log_p = np.zeros(data.n_candidates)
     for (rows, tokens), (scores, _) in zip(folds, results, strict=True):
         log_p[rows] += scores * tokens / data.counts[rows]
-    return Score(data, unit, f"{len(folds)} folds", log_p, doubts=failures(results))
+    method = f"{len(folds)} folds{entry.approximation}"
+    return Score(data, unit, method, log_p, doubts=failures(results))
 
 
 def _by_token(
@@ -236,13 +237,14 @@ def _by_token(
         log_p[rows], k[rows] = np.hstack(list(map(_psis, entry.log_likelihoods(pooled))))
         limit = min(0.7, 1 - 1 / math.log10(len(entry.values())))
         high = np.argsort(-k, kind="stable")[: np.count_nonzero(k > limit)]
-        rows, left = high[:refits], high[refits:]
+        # A model whose own fit failed would only fail again.
+        rows, left = np.split(high, [0 if doubts else refits])
         method = f"PSIS, {len(rows)} refitted" if len(rows) else "PSIS"
         if len(left):
-            tokens = pooled.counts[left].sum()
-            doubts += (f"Pareto k is over {limit:.2g} for {tokens:,.0f} tokens (raise refits=)",)
+            tokens, remedy = pooled.counts[left].sum(), "" if doubts else ", so allow more refits"
+            doubts += (f"Pareto k is over {limit:.2g} for {tokens:,.0f} of the tokens{remedy}",)
     else:
-        method = "relearned"
+        method = "relearned" + entry.approximation
     seen = np.flatnonzero(data.counts)
     first = seen[np.unique(candidate[seen], return_index=True)[1]]
     chosen = first[np.searchsorted(np.flatnonzero(pooled.counts), rows)]

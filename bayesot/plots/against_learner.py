@@ -29,7 +29,8 @@ type _Looks = dict[str, dict]
 def against_learner(result: Contrast) -> Figure:
     """Draw the runs' rates, parameters, firm pairs and errors, each on an axis of its own.
 
-    A panel shows at most 12 rows, and its title says how they were chosen.
+    A panel shows at most 12 rows, and its title says how they were chosen. "(+2)" after an input
+    means that it is pooled with two more that have the same violation differences.
 
     Parameters
     ----------
@@ -85,8 +86,11 @@ def _rates(axes: Axes, result: Contrast, models: _Looks) -> None:
         axes.set_xscale("symlog", linthresh=1, linscale=0.7)
         axes.xaxis.set_major_formatter(_NUMBER)
     axes.set_xlabel("predicted minus observed, in points (89% intervals)")
-    names = zip(*(rates[key].values for key in ("input", "output", "observed")), strict=True)
-    labels = (f"{given} → {output} {rate:.0%}" for given, output, rate in names)
+    columns = (rates[key].values for key in ("input", "inputs", "output", "observed"))
+    labels = (
+        f"{given}{f' (+{n - 1:,})' if n > 1 else ''} → {output} {rate:.0%}"
+        for given, n, output, rate in zip(*columns, strict=True)
+    )
     _label(axes, "Rates", labels, total, "commonest")
 
 
@@ -118,10 +122,10 @@ def _pairs(axes: Axes, result: Contrast, models: _Looks) -> None:
 def _errors(axes: Axes, result: Contrast, models: _Looks) -> None:
     assert result.errors is not None
     for name, errors in result.errors.items():
-        axes.plot(errors, color=models[name]["color"] if name in models else "black")
-    axes.set(xscale="log", xlabel="trial", ylabel="errors so far")
+        colour = models[name]["color"] if name in models else "black"
+        axes.plot(errors / errors.index, color=colour, linewidth=1.2)
+    axes.set(xscale="log", xlabel="trial", ylabel="errors per trial so far")
     axes.set_title("Errors on the first run's stream")
     axes.set_ylim(bottom=0)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(_NUMBER)
+    axes.xaxis.set_major_formatter(_NUMBER)
     axes.minorticks_off()
