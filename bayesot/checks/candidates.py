@@ -8,15 +8,21 @@ from bayesot.checks.findings import Finding, abridge, listing, plural
 from bayesot.ranking import ercs
 from bayesot.tableaux import Distinct, Ints, Tableaux, factorize
 
+_FEW = 24
+
 
 def bounded_winners(data: Tableaux, distinct: Distinct, profile: Ints) -> list[Finding]:
     """Find observed candidates that win under no ranking, the most frequent first."""
     pooled = distinct.data
-    if not pooled.counts.any():
-        return []
-    seen = pooled.totals > 0
+    asked = pooled.counts[pooled.forms] > 0
+    # Judging a whole tableau costs the square of its size, and one candidate only its size.
+    together = _FEW * np.add.reduceat(asked, pooled.offsets[:-1]) > pooled.sizes
     possible = np.zeros(pooled.n_candidates)
-    possible[seen[pooled.tableau]] = ~ercs.bounded(pooled.take(seen))
+    if together.any():
+        possible[together[pooled.tableau]] = ~ercs.bounded(pooled.take(together))
+    for row in np.flatnonzero(asked & ~together[pooled.tableau]).tolist():
+        rivals = pooled.violations[slice(*pooled.offsets[pooled.tableau[row] :][:2])]
+        possible[row] = ercs.rcd(ercs.compare(pooled.violations[row], rivals)) is not None
     # A form is bounded only if all of its parses are.
     hopeless = np.bincount(pooled.forms, possible, len(possible)) == 0
     rows, tokens = _cases(data, profile, hopeless[distinct.candidate] & (data.counts > 0))

@@ -66,6 +66,16 @@ def test_bounding_rank_and_separation_equal_plain_methods(make, seed):
         assert gain([data.constraints.index(name) for name in finding.constraints]) > 1e-6
 
 
+def test_single_winners_of_large_tableaux(make):
+    table = np.random.default_rng(0).integers(0, 4, (60, 5))
+    data = make(
+        *([(i == t, [*row, t * (i == 0)]) for i, row in enumerate(table)] for t in range(60))
+    )
+    rows = np.flatnonzero(bo.ranking.ercs.bounded(data) & (data.counts > 0))
+    assert 0 < len(rows) < 60
+    assert pairs(data.check().of("bounded")) == {(f"in{t}", f"out{t}") for t in data.tableau[rows]}
+
+
 def test_ties_are_reported_once_for_an_input_that_returns(make):
     table = [(1, [1, 0]), (0, [0, 1]), (0, [1, 0])]
     (finding,) = make(table, table, inputs=["a", "a"]).check().of("tied")
