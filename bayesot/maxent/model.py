@@ -197,11 +197,15 @@ class MaxEnt(Grammar):
         return np.uint8 if fits else np.float64
 
     def _starts(self, layout: Layout, rng: np.random.Generator) -> Floats:
-        start = super()._starts(layout, rng)
+        values = layout.unpack(super()._starts(layout, rng))
+        # Far out, where a vague prior would start, the likelihood is flat or a mere slope.
+        reach = 5 / self.data.violations.max(axis=0).clip(min=1)
+        values["weight"] = values["weight"].clip(-reach, reach)
+        start = layout.pack(values)
         if self.data.parses is None:
             return start
         # Summing over parses makes the likelihood a difference of concave functions.
-        size = np.where(start == 0, 1, start) * 2.0 ** rng.uniform(-3, 0, (_STARTS, 1))
+        size = np.where(start == 0, 1, start) * 2.0 ** rng.uniform(-2, 3, (_STARTS, 1))
         others = size * rng.exponential(size=size.shape)
         others *= np.where(layout.lower < 0, rng.choice([-1, 1], size.shape), 1)
         return np.vstack([start, np.where(others < layout.upper, others, start)])

@@ -83,7 +83,7 @@ def climb(density: Density, start: Floats, *, inside: bool = False) -> Peak:
             break
         moving = step != 0
         reach = np.min((np.where(step < 0, lower, upper) - point)[moving] / step[moving], initial=1)
-        lengths = [*0.25 ** np.arange(8), reach * (1 + 1e-12), reach * 0.9]
+        lengths = [*0.25 ** np.arange(20), reach * (1 + 1e-12), reach * 0.9]
         trials = np.clip(point + np.outer(lengths, step), lower, upper)
         heights = evaluate(trials)[0]
         if heights.max() >= height:
