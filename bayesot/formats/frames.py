@@ -151,8 +151,6 @@ def _trials(
     if c is None:
         c = next((j for j in named(grid, ("count", "counts", "n", "tokens")) if j != o), None)
     weights = np.ones(len(grid)) if c is None else Numbers(grid, [c]).read(c, "count")
-    if (bad := ~np.isfinite(weights) | (weights < 0)).any():
-        raise grid.error("A count must be a finite number, zero or more.", int(bad.argmax()), c)
     others = [j for j, name in enumerate(grid.names) if name and j not in (i, o, c)]
     if groups is None:
         columns = [j for j in others if _is_factor(grid, j)]

@@ -102,6 +102,8 @@ def find_numbers(grid: Grid, layout: Layout, marked: Mask | None) -> None:
     if layout.count is not None:
         return
     counts = [j for j in named(grid, words.COUNT) if not fixed or j == layout.output + 1]
+    if not counts and not fixed:
+        counts = [j for j in named(grid, ("p", "n")) if grid.names[j].islower()]
     third = _third(grid, layout)
     if third is not None:
         name = grid.names[third]

@@ -23,6 +23,17 @@ class Numbers:
 
     def read(self, j: int, what: str) -> Floats:
         """Return column `j`, each cell of which is a `what`, or name the first cell that is not."""
+        values = self._convert(j, what)
+        if what == "count" and (bad := (values < 0) | np.isinf(values)).any():
+            i = int(bad.argmax())
+            raise self.grid.error(
+                f"There is a count of {values[i]:g}. It must be a finite number, zero or more.",
+                i,
+                j,
+            )
+        return values
+
+    def _convert(self, j: int, what: str) -> Floats:
         column = self.grid.columns[j]
         if column.dtype != object:
             return np.where(np.isnan(column), 0.0, column)
@@ -49,6 +60,19 @@ class Numbers:
         if what == "count" and self.grid.delimiter != "," and not _shown(self.grid, j):
             decimal = ""
         return decimal, grouping
+
+
+def blank_out_na(grid: Grid, violations: list[int], others: list[int]) -> None:
+    """Undo R's rewriting of blanks as NA. Beside a real zero or blank, NA may mean "unknown"."""
+    if not any("NA" in grid.readings(j) for j in violations):
+        return
+    for j in violations:
+        if any(cells.reading(cell).point == 0 for cell in set(grid.columns[j].tolist())):
+            return
+    for j in violations + others:
+        if "NA" in grid.readings(j):
+            grid.put(j, np.where(grid.columns[j] == "NA", "", grid.columns[j]))
+    grid.origin.note("NA stands wherever a zero would, and was read as zero.", warn=True)
 
 
 def _shown(grid: Grid, j: int) -> set[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesot.errors import DataError, DataWarning, LimitError
-from bayesot.tableaux import Floats, Ints, Tableaux
+from bayesot.tableaux import Floats, Ints, Tableaux, check_size
 
 
 @dataclass
@@ -39,6 +39,13 @@ class Origin:
                 skip_file_prefixes=(str(Path(__file__).parents[1]),),
             )
 
+    def check_size(self, n_candidates: int, n_constraints: int) -> None:
+        """Refuse data that are past the limits."""
+        try:
+            check_size(n_candidates, n_constraints)
+        except LimitError as error:
+            raise LimitError(f"{self.name}: {error}") from None
+
     def tableaux(self, lines: Ints | Sequence[int], violations: Floats, **fields: Any) -> Tableaux:
         """Build the tableaux, under either sign convention. `lines` places each candidate."""
         if violations.size and violations.min() < 0 and violations.max() <= 0:
@@ -46,8 +53,6 @@ class Origin:
             self.note("No violation is above zero, so -1 was read as one violation.", warn=True)
         try:
             return Tableaux(violations=violations, notes=tuple(self.notes), **fields)
-        except LimitError as error:
-            raise LimitError(f"{self.name}: {error}") from None
         except DataError as error:
             if error.row is None:
                 raise self.error(str(error)) from None

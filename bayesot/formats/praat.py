@@ -1,16 +1,16 @@
 """Praat's OTGrammar, PairDistribution and Collection, in text form."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesot.errors import DataError, LimitError
+from bayesot.errors import DataError
 from bayesot.formats.cells import numeral
 from bayesot.formats.origin import Origin
-from bayesot.tableaux import Tableaux, check_size
+from bayesot.tableaux import Tableaux
 
 BINARY = b"ooBinaryFile"
 TEXT = re.compile(r'\s*(?:File type\s*=\s*)?"ooTextFile')
@@ -149,10 +149,7 @@ def _grammar(stream: _Stream, version: int) -> Tableaux:
     for _ in range(stream.count("tableaux")):
         inputs.append(stream.string("an input"))
         offsets.append(offsets[-1] + stream.count(f"candidates of {inputs[-1]!r}", least=1))
-        try:
-            check_size(offsets[-1], len(names))
-        except LimitError as error:
-            raise LimitError(f"{origin.name}, line {stream.line}: {error}") from None
+        origin.check_size(offsets[-1], len(names))
         for _ in range(offsets[-1] - offsets[-2]):
             candidates.append(stream.string(f"a candidate of {inputs[-1]!r}"))
             lines.append(stream.line)
@@ -203,7 +200,7 @@ def join(grammar: Tableaux, distribution: Pairs) -> Tableaux:
             counts[rows[given, output]] += weight
             continue
         raise distribution.origin.error(f"The pair {given!r}, {output!r} {fault}.", line)
-    return replace(grammar, counts=counts)
+    return grammar.with_counts(counts)
 
 
 def _pair_labels(data: Tableaux) -> list[tuple[str, str]]:

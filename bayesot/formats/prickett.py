@@ -24,7 +24,7 @@ def flatten(grid: Grid, layout: Layout) -> Grid:
         raise grid.error("This overt form has no parse. List its parses below it.", int(bare[0]))
     flat = grid.take(slice(None))
     for j in (layout.output, *named(grid, words.COUNT + words.SHORT_COUNT)[:1]):
-        flat.columns[j] = fill_down(grid.columns[j], given | grid.filled(j))
+        flat.put(j, fill_down(grid.columns[j], given | grid.filled(j)))
     heading = np.cumsum(stated)[parse]
     inputs = fill_down(grid.labels(layout.input), stated)[parse]
     flat = flat.take(parse)

@@ -56,7 +56,7 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
             keep[i], header = False, i
         elif (i >= foot and not headings) or _is_aside(grid, layout, i, row):
             keep[i] = False
-            asides.append(int(grid.lines[i]))
+            asides.append(grid.lines.item(i))
         elif not output:
             raise grid.error(
                 "This row has no candidate. Name it (∅ serves for a null output), or delete the "

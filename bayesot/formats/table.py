@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesot.errors import DataError, LimitError
+from bayesot.errors import DataError
 from bayesot.formats import cells, prickett, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.grouping import Mask, encode, fill_down, find_tableaux, pair
@@ -17,9 +17,9 @@ from bayesot.formats.layout import (
     find_numbers,
     named,
 )
-from bayesot.formats.numbers import Numbers
+from bayesot.formats.numbers import Numbers, blank_out_na
 from bayesot.formats.rows import candidate_rows, take_hands
-from bayesot.tableaux import Floats, Ints, Tableaux, check_size
+from bayesot.tableaux import Floats, Ints, Tableaux
 
 _EMPTY = "There are no candidates below the header. Add a row for each."
 
@@ -32,7 +32,7 @@ def read_table(grid: Grid, layout: Layout | None = None) -> Tableaux:
     grid = candidate_rows(prickett.flatten(grid, layout), layout)
     if not len(grid):
         raise grid.error(_EMPTY)
-    _check_size(grid, 1)
+    grid.origin.check_size(len(grid), 1)
     layout.hand = find_hand(grid, layout)
     exact = grid.verbatim and (layout.count is not None or named(grid, words.TOKENS))
     marked = None if exact else take_hands(grid, layout)
@@ -57,6 +57,7 @@ def read_table(grid: Grid, layout: Layout | None = None) -> Tableaux:
 
     names = _constraint_names(grid, layout)
     numeric = [j for j in (layout.count, layout.frequency) if j is not None]
+    blank_out_na(grid, layout.constraints, numeric)
     numbers = Numbers(grid, [*numeric, *layout.constraints])
     counts = _counts(grid, layout, numbers)
     violations = np.empty((len(grid), len(names)), order="F")
@@ -112,13 +113,6 @@ def label_columns(data: Tableaux) -> dict[str, list[str]]:
     return columns
 
 
-def _check_size(grid: Grid, n_constraints: int) -> None:
-    try:
-        check_size(len(grid), n_constraints)
-    except LimitError as error:
-        raise LimitError(f"{grid.origin.name}: {error}") from None
-
-
 def _filled(grid: Grid, j: int) -> cells.Labels:
     return fill_down(grid.labels(j), grid.filled(j))
 
@@ -132,7 +126,7 @@ def _plain(grid: Grid, j: int, labels: cells.Labels) -> list[str]:
 def _constraint_names(grid: Grid, layout: Layout) -> list[str]:
     if not layout.constraints:
         raise grid.error("There are no constraints. Add a named column of violations for each.")
-    _check_size(grid, len(layout.constraints))
+    grid.origin.check_size(len(grid), len(layout.constraints))
     columns = [*layout.groups, *layout.constraints]
     seen: dict[str, int] = {}
     for j, name in zip(columns, cells.respell((grid.names[j] for j in columns), {}), strict=True):

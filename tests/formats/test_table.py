@@ -142,6 +142,13 @@ def test_the_other_sign_convention_is_read_and_announced(save, coda):
     assert len(data.notes) == 1
 
 
+def test_na_is_zero_only_where_r_has_written_it_for_every_blank(save, coda):
+    with pytest.warns(bo.DataWarning, match="NA"):
+        assert bo.read(save(HEAD + FULL.replace("|0", "|NA"))) == coda
+    with pytest.raises(bo.DataError, match="'NA' is not a number"):
+        bo.read(save(HEAD + FULL.replace("|0", "|NA", 3)))
+
+
 def test_counts_under_an_unknown_word_are_announced(save, coda):
     with pytest.warns(bo.DataWarning, match="'Häufigkeit' was read as the counts"):
         assert bo.read(save("Wort|Form|Häufigkeit|Max|Dep|*Coda\n" + FULL)) == coda
@@ -215,6 +222,12 @@ def test_hgr_counts_a_form_once_and_weights_its_tableau(save):
     assert data.constraints == ("Parse", "Iamb")
     assert data.parses == ("(TAta)", "(taTA)", "(TA)ta")
     assert data.counts.tolist() == [3, 1, 0]
+
+
+def test_prickett_with_its_columns_in_another_order(save):
+    rows = [[*line.split("|"), *[""] * 5][:6] for line in PRICKETT.splitlines()]
+    mirrored = bo.read(save("\n".join("|".join(row[::-1]) for row in rows)))
+    assert mirrored.aligned(["Parse", "Iamb"]) == bo.read(save(PRICKETT))
 
 
 def test_prickett(save):
