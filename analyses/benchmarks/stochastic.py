@@ -17,6 +17,7 @@ from scipy.special import logsumexp
 
 import bayesot as bo
 from analyses.common import corpus
+from bayesot.stochastic import log_probabilities
 from bayesot.stochastic.graph import layout
 
 FILES = "otsoft/AnttilaFinnishGenitivePlurals.txt", "anttila-praat/Anttila.txt"
@@ -46,7 +47,7 @@ def beside_praat(data: bo.Tableaux, values: np.ndarray) -> dict[str, float]:
     counts = np.array([call(table, "Get value", i + 1, 1) for i in range(data.n_candidates)])
     theirs, ours = seconds(simulate, 3), seconds(exact, 20)
     draws = values + np.random.default_rng(0).normal(size=(4000, len(values)))
-    each = seconds(partial(bo.stochastic.log_probabilities, data, draws), 3) / len(draws)
+    each = seconds(partial(log_probabilities, data, draws), 3) / len(draws)
     return {
         "Praat (ms)": 1e3 * theirs,
         "bayesot (ms)": 1e3 * ours,
@@ -64,7 +65,7 @@ def beside_the_gla(data: bo.Tableaux, learned: np.ndarray) -> dict[str, float]:
     fit = model.fit(seed=1)
     elapsed = time.perf_counter() - began
     logs = model.log_likelihood(fit).values.reshape(-1, len(counts))
-    gla = bo.stochastic.log_probabilities(data, learned)[:, data.counts > 0] @ counts
+    gla = log_probabilities(data, learned)[:, data.counts > 0] @ counts
     return {
         "fit (s)": elapsed,
         "R-hat": fit.attrs["max_rhat"],

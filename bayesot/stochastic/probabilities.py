@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from bayesot.errors import ModelError
-from bayesot.ranking.slices import slices
+from bayesot.slices import slices
 from bayesot.stochastic.graph import Indices, Oversize, layout
 from bayesot.stochastic.kernel import evaluate
 from bayesot.tableaux import Floats, Ints, Tableaux

@@ -11,6 +11,7 @@ from scipy.stats import hypergeom
 import bayesot as bo
 from bayesot.checks import identified
 from bayesot.checks.rates import _log_p
+from bayesot.ranking import ercs
 
 
 def random_data(make, rng, k=4):
@@ -71,7 +72,7 @@ def test_single_winners_of_large_tableaux(make):
     data = make(
         *([(i == t, [*row, t * (i == 0)]) for i, row in enumerate(table)] for t in range(60))
     )
-    rows = np.flatnonzero(bo.ranking.ercs.bounded(data) & (data.counts > 0))
+    rows = np.flatnonzero(ercs.bounded(data) & (data.counts > 0))
     assert 0 < len(rows) < 60
     assert pairs(data.check().of("bounded")) == {(f"in{t}", f"out{t}") for t in data.tableau[rows]}
 

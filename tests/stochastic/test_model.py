@@ -7,6 +7,7 @@ from scipy.stats import binom, norm
 
 import bayesot as bo
 from bayesot.priors import Beta, Fixed, Normal
+from bayesot.stochastic import log_probabilities
 from bayesot.stochastic import model as module
 
 # The difference of two values under the default prior.
@@ -98,7 +99,7 @@ def test_the_samplers_density_and_gradient(make, slip, spread):
     point = np.append([0.2] if slip else [], value)
     density = model._density()
     total, gradient, _ = density(point)
-    logs = bo.stochastic.log_probabilities(data, value, slip=0.2 if slip else 0)[data.counts > 0]
+    logs = log_probabilities(data, value, slip=0.2 if slip else 0)[data.counts > 0]
     expected = logs @ data.counts[data.counts > 0] + norm.logpdf(value, 0, 10).sum()
     assert total == pytest.approx(expected, abs=1e-6)
     steps = 1e-4 * np.eye(len(point))

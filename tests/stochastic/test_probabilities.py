@@ -7,6 +7,7 @@ from scipy.special import log_ndtr, logsumexp
 from scipy.stats import norm
 
 import bayesot as bo
+from bayesot.ranking import ercs
 from bayesot.stochastic import accuracy, graph, log_probabilities
 from bayesot.stochastic.kernel import evaluate
 
@@ -91,7 +92,7 @@ def test_invariants_over_wide_values(make, seed):
     values = rng.normal(0, 1, (2, 4, 8)) * np.array([1, 10, 30, 150])[:, None]
     logs = log_probabilities(data, values)
     np.testing.assert_allclose(np.add.reduceat(np.exp(logs), data.offsets[:-1], -1), 1, atol=1e-9)
-    assert (np.isinf(logs) == bo.ranking.ercs.bounded(data)).all()
+    assert (np.isinf(logs) == ercs.bounded(data)).all()
     order = rng.permutation(8)
     shuffled = data.with_constraints([data.constraints[j] for j in order])
     again = log_probabilities(shuffled, 3 * values[..., order] + 100, noise=6)
