@@ -1,0 +1,162 @@
+"""Analyse the data, and write the page with its files."""
+
+import os
+import textwrap
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+from markupsafe import Markup
+
+import bayesot as bo
+from bayesot.checks.findings import plural
+from bayesot.errors import ModelError
+from bayesot.formats.reading import SEPARATOR
+from bayesot.learners.tokens import whole
+from bayesot.output import printable
+from bayesot.report import words
+from bayesot.report.analysis import Analysis, analyse
+from bayesot.report.blocks import Block
+from bayesot.report.findings import Point, findings
+from bayesot.report.folder import FIT, PAGE, staged
+from bayesot.report.rendering import render
+from bayesot.report.sections import SECTIONS
+from bayesot.tableaux import Tableaux
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """What `write_report` wrote. Print it for a summary.
+
+    Attributes
+    ----------
+    path : Path
+        The page.
+    findings : dict of str to list of Point
+        Each has a ``claim`` and a ``detail``.
+    analysis : Analysis
+        The results themselves: ``maxent`` with its ``fit`` or ``mode``, the ``ranking``
+        posterior, the GLA's ``run`` and the ``typology``, each None if it was ``left_out``; and
+        the ``cautions`` about convergence.
+    """
+
+    path: Path
+    findings: dict[str, list[Point]]
+    analysis: Analysis
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the findings and the main numbers."""
+        result = self.analysis
+        numbers: dict[str, Any] = {
+            "page": str(self.path),
+            "checksum": result.data.checksum,
+            "seed": result.seed,
+            "cautions": result.cautions,
+            "findings": [p._asdict() for points in self.findings.values() for p in points],
+            "left_out": result.left_out,
+        }
+        if result.fit is not None:
+            weights = result.weights.to_dict("index")
+            numbers["maxent"] = {"converged": result.converged, "weights": weights}
+        if result.mode is not None:
+            numbers["maxent"] = {"mode": result.mode.weights.to_series().to_dict()}
+        if (post := result.ranking) is not None:
+            numbers["ot"] = {
+                "exact": post.exact,
+                "volume": post.volume,
+                "slip": float(post.slip.mean),
+                "conditions": post.conditions,
+                "dominance": post.dominance.to_pandas().to_dict("index"),
+            }
+        if result.run is not None:
+            numbers["gla"] = result.learned.to_dict("index")
+        if result.typology is not None:
+            numbers["typology"] = {"volumes": result.typology.volumes}
+        return numbers
+
+    def __repr__(self) -> str:
+        data = self.analysis.data
+        lines = [f"{_title(data)}: {_size(data)}"]
+        claims = {"Caution": self.analysis.cautions}
+        for heading, points in self.findings.items():
+            claims[heading] = [point.claim for point in points]
+        for heading, items in claims.items():
+            lines += ["", heading] * bool(items)
+            lines += [
+                textwrap.fill(item, 100, initial_indent="  - ", subsequent_indent="    ")
+                for item in items
+            ]
+        if self.analysis.mode is not None:
+            lines += ["", "For posteriors, give the tokens: --tokens-per-input N or --tokens N."]
+        return printable("\n".join([*lines, "", f"Report: {self.path}"]))
+
+
+def write_report(
+    data: Tableaux, out: str | PathLike[str] = "bayesot-report", *, seed: int = 1
+) -> Report:
+    """Analyse the data in every way that suits them, and write a page that works offline.
+
+    Parameters
+    ----------
+    data : Tableaux
+    out : path
+        The folder for ``index.html``, the figures, the tables and the fit. An earlier report in
+        it is replaced, and no other file is touched.
+    seed : int
+    """
+    if not isinstance(data, Tableaux):
+        raise ModelError("A report needs Tableaux: get them from bayesot.read or bayesot.load.")
+    folder, seed, inputs = Path(out).expanduser(), whole(seed, "The seed", 0), _inputs(data)
+    if folder.is_dir() and any(map(folder.samefile, inputs)):
+        raise ModelError(f"The data were read from the folder {folder}. Choose another.")
+    with staged(folder, inputs) as stage, plt.ioff():
+        result = analyse(data, seed)
+        found = findings(result)
+        sections = [
+            (anchor, title, blocks)
+            for anchor, (title, build) in SECTIONS.items()
+            if (blocks := [_publish(block, stage) for block in build(result)])
+        ]
+        if result.fit is not None:
+            bo.save_fit(result.fit, stage / FIT)
+        page = render(
+            "page.html",
+            title=_title(data),
+            size=_size(data),
+            notes=data.notes,
+            cautions=result.cautions,
+            findings=found,
+            sections=sections,
+            fit=FIT if result.fit is not None else None,
+        )
+        (stage / PAGE).write_text(page, encoding="utf-8", errors="replace")
+    return Report(folder / PAGE, found, result)
+
+
+def _publish(block: Block, folder: Path) -> Markup:
+    if isinstance(block, Markup):
+        return block
+    return Markup("<p>{}</p>").format(block) if isinstance(block, str) else block.publish(folder)
+
+
+def _inputs(data: Tableaux) -> list[Path]:
+    paths = map(Path, {data.source, *data.source.split(SEPARATOR)})
+    # Path.exists raises on a name that is too long, as a list of many files is.
+    found = [path for path in paths if path.is_absolute() and os.path.exists(path)]  # noqa: PTH110
+    return found + [file for path in found for file in path.glob("*") if file.is_file()]
+
+
+def _title(data: Tableaux) -> str:
+    """Name the data without the folders of the author's machine."""
+    return words.names((Path(name).name or "Tableaux" for name in data.source.split(SEPARATOR)), 2)
+
+
+def _size(data: Tableaux) -> str:
+    parts = [plural(len(set(data.inputs)), "input"), plural(len(data.constraints), "constraint")]
+    parts += [f"{len(set(labels)):,} levels of {name}" for name, labels in data.groups.items()]
+    parts += ["hidden structure"] * (data.parses is not None)
+    return ", ".join(
+        [*parts, "proportions" if data.proportions else plural(data.n_tokens, "token")]
+    )

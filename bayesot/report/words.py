@@ -1,0 +1,47 @@
+"""Numbers and names as they stand in a sentence."""
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+
+from bayesot.checks.findings import listing
+from bayesot.ranking import Posterior
+
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def names(labels: Iterable[str], limit: int = 6) -> str:
+    """Join labels as prose, cutting a long list short."""
+    return listing(labels, limit, "")
+
+
+def ranking(order: Iterable[str], limit: int = 12) -> str:
+    """Write a ranking from the top, cutting a long one short."""
+    order = list(order)
+    return " >> ".join(order[:limit] + ["…"] * (len(order) > limit))
+
+
+def large(number: int | Decimal) -> str:
+    """Write a count that may be far past the range of a float."""
+    if number < 10**12:
+        return f"{number:,.0f}"
+    digits, power = f"{Decimal(number):.2e}".split("e+")
+    return f"{digits} × 10{power.translate(_RAISED)}"
+
+
+def volume(posterior: Posterior) -> str:
+    """Say how many of all the rankings fit."""
+    whole = large(math.factorial(len(posterior.constraints)))
+    if posterior.volume is None:
+        return f"An estimated {large(Decimal(posterior.log_volume).exp())} of {whole} rankings"
+    return f"{large(posterior.volume)} of {whole} rankings"
+
+
+def chance(p: float) -> str:
+    """Write a probability that is not known to be 0 or 1."""
+    return "over 0.99" if p > 0.99 else "under 0.01" if p < 0.01 else f"{p:.2f}"
+
+
+def weight(value: float) -> str:
+    """Write a weight to two decimals, or to two figures if it is tiny."""
+    return f"{value:.2g}" if 0 < abs(value) < 0.095 else f"{value:.2f}"
