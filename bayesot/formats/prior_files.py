@@ -1,7 +1,6 @@
 """The prior files of maxent.ot and the MaxEnt Grammar Tool."""
 
 import math
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ from bayesot.formats import cells, delimited, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.numbers import Numbers
 from bayesot.formats.origin import Origin
-from bayesot.formats.reading import Source, load_bytes
+from bayesot.formats.reading import Source, as_path, load_bytes
 from bayesot.formats.text import decode
 from bayesot.priors.weights import Normal
 
@@ -47,7 +46,7 @@ def read_priors(
         For ``MaxEnt(data, priors=...)``.
     """
     origin = Origin(str(path))
-    text = decode(load_bytes(Path(path).expanduser(), origin), origin, encoding)
+    text = decode(load_bytes(as_path(path), origin), origin, encoding)
     grid, (name, mean, spread) = _body(delimited.split(text, origin))
     convention = scale or _SCALES.get(words.key(grid.names[spread]))
     if convention is None:

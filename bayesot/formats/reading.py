@@ -57,7 +57,7 @@ def read(
     """
     single = isinstance(source, str | os.PathLike)
     paths: Any = [source] if single else source
-    given = [Path(path).expanduser() for path in paths]
+    given = [as_path(path) for path in paths]
     files, notes = _files(given)
     origins = [Origin(str(file)) for file in files]
     found = [_read_file(*pair, sheet, encoding) for pair in zip(files, origins, strict=True)]
@@ -70,6 +70,11 @@ def read(
         origin.warn()
     named = SEPARATOR.join(str(path.absolute()) for path in given)
     return _annotated(data, named, (*data.notes, *notes))
+
+
+def as_path(path: Source) -> Path:
+    """Expand a leading ``~``. Path.expanduser would raise on a name like ``~$a.xlsx``."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def load_bytes(path: Path, origin: Origin) -> bytes:

@@ -9,6 +9,7 @@ from bayesot.formats.grid import Grid
 from bayesot.formats.grouping import Mask
 from bayesot.formats.layout import Layout
 from bayesot.formats.origin import listed
+from bayesot.tableaux import Ints
 
 _END = re.compile(r"\0\[end of tableaux\]", re.IGNORECASE)
 _RULE = re.compile(r"[-=_—─]{3,}")
@@ -31,6 +32,7 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
         grid.put(layout.input, inputs)
     foot = len(grid)
     suspect = ~grid.filled(layout.output)
+    named = np.flatnonzero(~suspect)
     if not grid.verbatim:
         if (name := grid.names[layout.output]) and name in grid.joined(layout.output):
             suspect |= outputs == name
@@ -54,7 +56,7 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
             moved[below] = inputs[below] or given
         elif row == grid.names or (not given and not output and header == i - 1):
             keep[i], header = False, i
-        elif (i >= foot and not headings) or _is_aside(grid, layout, i, row):
+        elif (i >= foot and not headings) or _is_aside(grid, layout, i, row, named):
             keep[i] = False
             asides.append(grid.lines.item(i))
         elif not output:
@@ -74,34 +76,40 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
     return grid.take(keep)
 
 
+def _others(row: list[str], layout: Layout) -> list[str]:
+    return [cell for j, cell in enumerate(row) if cell and j not in (layout.input, layout.output)]
+
+
 def _foot(grid: Grid, layout: Layout) -> int:
     """Return where the closing remarks begin: rows without numbers, whose "input" is new."""
     for i in reversed(range(len(grid))):
         row = grid.row(i)
-        given, others = row[layout.input], row[layout.output + 1 :] + row[: layout.input]
+        given, others = row[layout.input], _others(row, layout)
         numbers = any(map(cells.is_number, others)) or any(map(cells.HAND.match, row))
         if any(row) and (numbers or not given or (grid.labels(layout.input) == given).sum() > 1):
             return i + 1
-        if len(grid) - i > 1000:
+        if len(grid) - i > 100:
             break
     return len(grid)
 
 
-def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str]) -> bool:
+def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str], named: Ints) -> bool:
+    """Tell whether row `i` is no candidate. `named` lists the rows that name one."""
     given, output = row[layout.input], row[layout.output]
-    others = [cell for j, cell in enumerate(row) if cell and j not in (layout.input, layout.output)]
+    others = _others(row, layout)
     wordy = not any(map(cells.is_number, others))
     if all(_RULE.fullmatch(cell) for cell in row if cell) and (others or not output):
         return True
-    if wordy and given.startswith(_COMMENTS) and not given.endswith("#"):
+    # Punctuation may carry a comment into the next cell, but nobody writes one with tabs.
+    prose = wordy and (not output or grid.delimiter in (",", ";"))
+    if prose and given.startswith(_COMMENTS) and not given.endswith("#"):
         return True
     if not output:
         if words.key(next(filter(None, row))) in words.SUMMARY:
             return True
         # A remark cannot stand inside a tableau: there it would be an input without a candidate.
-        inputs, outputs = grid.labels(layout.input), grid.labels(layout.output)
-        below = next((k for k in range(i + 1, len(grid)) if outputs[k]), None)
-        return wordy and (below is None or (not others and inputs[below] != ""))
+        below = grid.labels(layout.input)[named[np.searchsorted(named, i) :][:1]]
+        return wordy and (not below.size or (not others and below[0] != ""))
     return words.key(output) in words.SUMMARY[:4] and _is_total(grid, layout, i, given)
 
 

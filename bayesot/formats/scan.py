@@ -74,13 +74,16 @@ def _whole_numbers(data: Bytes, start: Ints, size: Ints) -> Floats | None:
 
 def _texts(data: Bytes, start: Ints, stop: Ints) -> NDArray[Any]:
     """Copy the cells end to end, each with a line feed, and let one split make the strings."""
-    given = np.flatnonzero(stop > start)
-    start, size = start[given], stop[given] - start[given] + 1
+    size = stop - start
+    given = np.flatnonzero(size)
+    start, size = start.take(given), size.take(given) + 1
     ends = np.cumsum(size)
     if size.sum() > len(data) // 16:
         # A mask passes over the whole file, but is quicker for a column that fills much of it.
-        runs = np.diff(np.column_stack([start, start + size]).ravel(), prepend=0)
-        mask = np.repeat(np.tile([False, True], len(start)), runs)
+        runs, inside = np.empty(2 * len(start), np.int64), np.zeros(2 * len(start), bool)
+        runs[0], runs[2::2] = start[0], np.diff(start) - size[:-1]
+        runs[1::2], inside[1::2] = size, True
+        mask = np.repeat(inside, runs)
         joined = data[: len(mask)][mask]
     else:
         joined = data.take(np.repeat(start - ends + size, size) + np.arange(size.sum()))

@@ -11,7 +11,7 @@ import numpy as np
 from bayesot.errors import BayesotError, DataError, ModelError, locate
 from bayesot.formats import cells, delimited, praat
 from bayesot.formats.origin import Origin, listed
-from bayesot.formats.reading import SEPARATOR, Source, read_text
+from bayesot.formats.reading import SEPARATOR, Source, as_path, read_text
 from bayesot.formats.table import label_columns
 from bayesot.formats.text import decode
 from bayesot.output import atomic
@@ -42,7 +42,7 @@ def write(data: Tableaux, path: Source, format: str | None = None) -> None:
         By default, from the ending: ``.txt``, ``.csv``, or ``.Collection`` and ``.OTGrammar``.
         Only CSV holds groups and hidden structure.
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     format = format or SUFFIXES.get(path.suffix.lower())
     if format is None:
         raise ModelError(
@@ -72,7 +72,7 @@ def write_table(frame: pd.DataFrame, path: Source) -> None:
     table = frame.astype(object).map(safe).rename(index=safe, columns=safe)
     table = table.rename_axis(index=list(map(safe, frame.index.names)))
     text = table.to_csv(index=not numbered, lineterminator="\r\n")
-    with atomic(Path(path).expanduser()) as temporary:
+    with atomic(as_path(path)) as temporary:
         temporary.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
 
 

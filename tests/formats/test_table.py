@@ -178,6 +178,11 @@ def test_labels_stay_as_typed(save):
     assert (data.inputs, data.candidates, data.constraints) == (("nan",), labels, ("1", "2"))
 
 
+def test_a_word_boundary_is_no_comment(save):
+    data = bo.read(save(BARE + BODY + "# ta|ta\n|a|1|1\n"))
+    assert (data.inputs, data.n_candidates) == (("pat", "ak", "# ta"), 7)
+
+
 def test_ditto_marks_do_not_swallow_rows(save):
     data = bo.read(save(BARE + 'pat|pat|1|0|0|1\n"|pa|0|1|0|0\n"|pata|0|0|1|0\n'))
     assert (data.inputs, data.n_candidates) == (("pat",), 3)
