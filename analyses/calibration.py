@@ -52,7 +52,7 @@ def draw(results: dict[str, Calibration]) -> Figure:
 def main() -> None:
     """Calibrate each model, on all cores."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replications", type=int, default=500)
+    parser.add_argument("--replications", type=int, default=300)
     n = parser.parse_args().replications
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as executor:
         results = {

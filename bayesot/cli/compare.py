@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
     if unit:
         models = fitted.fits | ({} if fitted.run is None else {"GLA": fitted.run})
         table = bo.compare(models, leave_out=unit, refits=args.refits, seed=args.seed)
-        text.append(table.to_string(float_format="{:,.2f}".format, index_names=False))
+        text.append(table.to_string(float_format="{:z,.2f}".format, index_names=False))
         numbers["table" if fitted.run is None else "cross_validation"] = table.to_dict("index")
     if left_out:
         text.append("\n".join(f"Left out: {name}. {reason}" for name, reason in left_out.items()))

@@ -115,11 +115,11 @@ def _on_boundary(full: MaxEnt, reduced: MaxEnt, df: int) -> bool:
     if not set(reduced._estimated) < set(full._estimated):
         return False
     shared = [name for name in reduced.data.constraints if name in full.data.constraints]
-    columns = (model.data.with_constraints(shared).violations for model in (full, reduced))
+    own, other = (model.data.with_constraints(shared).violations for model in (full, reduced))
     lost = set(full._estimated) - set(reduced._estimated)
     return (
         len(lost) == df
-        and (not shared or np.array_equal(*columns))
+        and (not shared or np.array_equal(own, other))
         and any(
             full._weight_priors[name].support[0] >= 0
             and reduced._weight_priors.get(name, Fixed(0)) == Fixed(0)

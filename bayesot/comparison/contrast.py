@@ -23,10 +23,10 @@ from bayesot.learners.tokens import whole
 TRIALS = 10_000
 
 _HEADINGS = {
-    "elpd": ("log score, token left out", "{:,.2f}"),
-    "se": ("  standard error", "{:,.2f}"),
-    "elpd_diff": ("  behind the best", "{:,.2f}"),
-    "diff_se": ("  standard error of that", "{:,.2f}"),
+    "elpd": ("log score, token left out", "{:z,.2f}"),
+    "se": ("  standard error", "{:z,.2f}"),
+    "elpd_diff": ("  behind the best", "{:z,.2f}"),
+    "diff_se": ("  standard error of that", "{:z,.2f}"),
     "method": ("  method", "{}"),
     "rate_error": ("mean error of the rates", "{:.2%}"),
     "errors": ("errors while learning", "{:,.1f}"),
@@ -87,7 +87,7 @@ class Contrast:
             clear = -second["elpd_diff"] > max(2 * second["diff_se"], 4)
             yield (
                 f"{best} predicts unseen tokens best, {'clearly' if clear else 'but not clearly'} "
-                f"ahead of {second.name} ({-second['elpd_diff']:,.2f} ± {second['diff_se']:,.2f})."
+                f"ahead of {second.name} ({-second['elpd_diff']:z,.2f} ± {second['diff_se']:z,.2f})."
             )
         for name, note in table["note"][table["note"] != ""].items():
             yield f"{name}: {note}."

@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from bayesot.comparison.entries import enter_fitted, main_variable
+from bayesot.comparison.entries import main_variable
 from bayesot.comparison.jobs import generator
 from bayesot.errors import ModelError, locate
 from bayesot.estimate import Estimate
 from bayesot.maxent import MaxEnt
 from bayesot.priors.weights import Fixed
 from bayesot.ranking import OT, InconsistentError, Posterior
+from bayesot.ranking.ercs import bounded
 from bayesot.sampling.grammar import Grammar
+from bayesot.stochastic import StochasticOT
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +69,7 @@ def bayes_factor(
     if not names:
         raise ModelError("Name at least one constraint to drop.")
     seeds = generator(seed).integers(2**62, size=2).tolist()
-    full = _log_evidence(model, seeds[0], fit)
+    full = model.log_evidence(model.fit(seed=seeds[0]) if fit is None else fit)
     try:
         reduced = _log_evidence(_without(model, names), seeds[1])
     except InconsistentError:
@@ -75,12 +77,18 @@ def bayes_factor(
     return BayesFactor(names, full - reduced, math.hypot(full.error, reduced.error))
 
 
-def _log_evidence(model: Any, seed: int, fit: Any = None) -> Estimate:
+def _log_evidence(model: Any, seed: int) -> Estimate:
+    """Return the evidence of a reduced model, which may be impossible or have nothing free."""
+    if (
+        isinstance(model, StochasticOT)
+        and not model.slip
+        and model.data.counts[bounded(model.data)].any()
+    ):
+        return Estimate(-math.inf)
     if isinstance(model, Grammar) and not model._layout.priors:
         model.data.require_counts()
         return Estimate(model.mode().log_likelihood)
-    entry = enter_fitted(model, model.fit(seed=seed) if fit is None else fit)
-    return model.log_evidence(entry.fit)
+    return model.log_evidence(model.fit(seed=seed))
 
 
 def _without(model: Any, names: Sequence[str]) -> Any:
@@ -91,8 +99,16 @@ def _without(model: Any, names: Sequence[str]) -> Any:
         kept = [name for name in model.data.constraints if name not in names]
         if not kept:
             raise ModelError("A ranking needs at least one constraint. Drop fewer.")
-        changes = {"priors": others(model.priors)} if isinstance(model, Grammar) else {}
-        return replace(model, data=model.data.with_constraints(kept), **changes)
+        data = model.data.with_constraints(kept)
+        if isinstance(model, StochasticOT):
+            return replace(model, data=data, priors=others(model.priors))
+        try:
+            return model.with_data(data)
+        except ModelError:
+            raise ModelError(
+                "The prior on rankings names a constraint that is to be dropped. Build the model "
+                "without it, and subtract the two values of log_evidence."
+            ) from None
     means = others(model.bias.means) if model.bias else {}
     varying = {f.name: [name for name in f.varying if name not in names] for f in model._factors}
     return replace(

@@ -124,7 +124,7 @@ def firm_pairs(learner: Learned, posteriors: Mapping[str, Entry]) -> pd.DataFram
 def ranking_probability(learner: Learned, entry: Entry) -> tuple[float, float]:
     """Return the mean posterior probability of a run's order of constraints, and its error.
 
-    An order that no draw has gets 0, with an error of one draw.
+    An order that no draw has gets 0, with an error of one draw. Tied values keep the data's order.
     """
     orders, runs = np.unique(_orders(learner), axis=0, return_counts=True)
     share = runs / runs.sum()

@@ -89,7 +89,8 @@ def predictive_check(
         worst, with its ``observed`` and ``predicted`` rate and the 89% interval (``lower``,
         ``upper``) of its rate in replicated data; the ``p_value``; and whether the input is
         ``flagged``, at a false discovery rate of 5%. For a flagged input, ``against`` names the
-        inputs that have the same violation differences but clearly other rates.
+        inputs that have the same violation differences but clearly other rates; they are flagged
+        with it if their own p-value is under 0.05.
     """
     entry, rng = enter(model, fit), generator(seed)
     data = entry.data if data is None else data.aligned(entry.data.constraints)
@@ -108,8 +109,11 @@ def predictive_check(
     # Benjamini and Hochberg's rule keeps thousands of inputs from raising hundreds of alarms.
     passing = table["p_value"] * len(table) <= _FALSE_DISCOVERIES * np.arange(1, len(table) + 1)
     table["flagged"] = passing[::-1].cummax()[::-1]
-    rivals = _rivals(data)
-    return table.assign(against=[rivals.get(i, "") * bad for i, bad in table["flagged"].items()])
+    rivals = _rivals(data, set(table.index[table["flagged"]]))
+    table["against"] = [rivals.get(name, "") for name in table.index]
+    # The commoner of two such inputs pulls the fit towards itself, which hides its part.
+    table["flagged"] |= (table["against"] != "") & (table["p_value"] < _FALSE_DISCOVERIES)
+    return table.assign(against=table["against"].where(table["flagged"], ""))
 
 
 def _check(data: Tableaux, p: Floats, rng: np.random.Generator) -> pd.DataFrame:
@@ -120,13 +124,13 @@ def _check(data: Tableaux, p: Floats, rng: np.random.Generator) -> pd.DataFrame:
     cells, cell = factorize(
         zip(level[tableau].tolist(), (data.candidates[row] for row in rows), strict=True)
     )
-    owner, counts = np.array([i for i, _ in cells]), np.bincount(cell, data.counts[rows])
+    owner = np.array([i for i, _ in cells])
+    counts = np.bincount(cell, data.counts[rows]).astype(np.int64)
     n = np.bincount(owner, counts).astype(np.int64)[owner]
     order = np.argsort(cell, kind="stable")
     # A sum over unlike tableaux varies less than a binomial at its mean rate, so this is cautious.
     expected = p[:, rows[order]] * data.totals[tableau[order]]
     p = (np.add.reduceat(expected, cell[order].searchsorted(range(len(n))), axis=1) / n).clip(0, 1)
-    counts = counts.astype(np.int64)
     tails = np.minimum(_at_most(counts, n, p), _at_most(n - counts, n, 1 - p))
     sizes = np.bincount(owner)
     worst = np.lexsort((-counts, tails.astype(np.float32), owner))[np.cumsum(sizes) - sizes]
@@ -154,11 +158,12 @@ def _at_most(counts: Ints, n: Ints, p: Floats) -> Floats:
     return tails
 
 
-def _rivals(data: Tableaux) -> dict[str, str]:
-    """Name the inputs that share an input's violation differences, but clearly not its rates."""
-    distinct, rivals = data.distinct(), {}
+def _rivals(data: Tableaux, flagged: set[str]) -> dict[str, str]:
+    """Name the inputs that share a flagged one's violation differences, but not its rates."""
+    distinct = data.distinct()
+    rivals: dict[str, str] = {}
     for finding in unequal_rates(data, distinct, profiles(distinct)):
-        if finding.cases == 1:
+        if finding.cases == 1 and flagged.intersection(finding.inputs):
             odd, *others = finding.inputs
             rivals |= dict.fromkeys(others, odd) | {odd: listing(others, 3, "")}
     return rivals

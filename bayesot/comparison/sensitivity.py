@@ -45,12 +45,13 @@ def prior_sensitivity(model: Any, fit: xr.DataTree) -> pd.DataFrame:
     by = getattr(entry.model, "by", None) or ()
     log_prior = flatten(entry.fit["log_prior"].to_dataset().drop_dims(by)).sum(axis=1).to_numpy()
     draws = flatten(entry.fit["posterior"].to_dataset().drop_dims(by))
+    draws = draws.drop(columns="level", errors="ignore")  # No data bear on it.
     draws = draws.loc[:, draws.max() > draws.min()]
 
     def sensitivity(log_density: Floats) -> Floats:
         values, centred = draws.to_numpy().T[:, None], log_density - log_density.mean()
-        weights = (np.broadcast_to(np.exp((a - 1) * centred), values.shape) for a in _POWERS)
-        return array_stats.power_scale_sense(values, *weights, *_POWERS)
+        less, more = (np.broadcast_to(np.exp((a - 1) * centred), values.shape) for a in _POWERS)
+        return array_stats.power_scale_sense(values, less, more, *_POWERS)
 
     table = pd.DataFrame({"mean": draws.mean(), "sd": draws.std()}).rename_axis("parameter")
     table["prior"], table["likelihood"] = sensitivity(log_prior), sensitivity(log_likelihood)

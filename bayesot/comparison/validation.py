@@ -94,7 +94,7 @@ class Score:
     def __repr__(self) -> str:
         error = f" ± {self.se:.2f}" if math.isfinite(self.se) else ""
         note = f" ({self.note})" if self.note else ""
-        return f"elpd {self.elpd:.2f}{error}, left out by {self.left_out}: {self.method}{note}"
+        return f"elpd {self.elpd:z.2f}{error}, left out by {self.left_out}: {self.method}{note}"
 
 
 def standard_error(scores: Floats, copies: Floats) -> float:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from bayesot.comparison.positions import FIRM
-from bayesot.plots.style import COLOURS, GREY, styled
+from bayesot.plots.style import COLOURS, GREY, shorten, styled
 
 if TYPE_CHECKING:
     from bayesot.comparison import Contrast
@@ -38,7 +38,7 @@ def against_learner(result: Contrast) -> Figure:
         From `bayesot.against_learner`.
     """
     looks = zip(result.pairs.columns, cycle(COLOURS[:-1]), cycle("osD^v"), strict=False)
-    models = {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
+    models: _Looks = {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
     panels = [_rates]
     panels += [_parameters] * (result.parameters is not None)
     panels += [_pairs] * (len(result.pairs) > 0)
@@ -55,7 +55,7 @@ def against_learner(result: Contrast) -> Figure:
 
 
 def _label(axes: Axes, title: str, labels: Iterable[str], total: int, choice: str) -> None:
-    shown = [text if len(text) <= 36 else f"{text[:17]}…{text[-18:]}" for text in labels]
+    shown = list(map(shorten, labels))
     axes.set_yticks(range(len(shown)), shown, fontsize=8)
     axes.set_ylim(len(shown) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from bayesot.errors import ModelError
-from bayesot.plots.style import COLOURS, GREY, styled
+from bayesot.plots.style import COLOURS, GREY, shorten, styled
 from bayesot.tableaux import Floats
 
 _MOST_POINTS = 400
@@ -58,12 +58,19 @@ def _points(axes: Axes, rates: xr.Dataset) -> None:
     for i in np.argsort(x - y, kind="stable"):
         if y[i] - x[i] < _MISFIT or len(heights) == _LABELS:
             break
-        if all(abs(y[i] - height) > 0.04 for height in heights):
+        if all(abs(y[i] - height) > 0.025 for height in heights):
             heights.append(y[i])
-            text = f"{rates['input'].values[i]:.18} → {rates['output'].values[i]:.18}"
-            side = -1 if x[i] > 0.5 else 1
-            place = {"textcoords": "offset points", "ha": "right" if side < 0 else "left"}
-            axes.annotate(text, (x[i], y[i]), (3 * side, 3), fontsize=7, **place)  # type: ignore[arg-type]
+            text = " → ".join(shorten(rates[key].values[i], 18) for key in ("input", "output"))
+            side, end = (-1, "lower") if x[i] > 0.5 else (1, "upper")
+            axes.annotate(
+                text,
+                (rates[end].values[i], y[i]),
+                (3 * side, 0),
+                textcoords="offset points",
+                ha="right" if side < 0 else "left",
+                va="center",
+                fontsize=7,
+            )
 
 
 def _density(axes: Axes, x: Floats, y: Floats) -> None:
@@ -72,5 +79,7 @@ def _density(axes: Axes, x: Floats, y: Floats) -> None:
     bar = axes.figure.colorbar(cells, ax=axes, label="forms", shrink=0.7, format="{x:,.0f}")
     bar.minorticks_off()
     group = np.unique(np.minimum(x * _BINS, _BINS - 1).astype(int), return_inverse=True)[1]
-    means = [np.bincount(group, values) / np.bincount(group) for values in (x, y)]
-    axes.plot(*means, "o-", color=COLOURS[1], markersize=3, label="mean of forms predicted alike")
+    forms = np.bincount(group)
+    x, y = (np.bincount(group, values) / forms for values in (x, y))
+    label = "mean of forms predicted alike (larger for more forms)"
+    axes.scatter(x, y, 3 + 14 * np.log10(forms), COLOURS[1], linewidths=0, label=label, zorder=3)

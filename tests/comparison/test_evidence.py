@@ -30,6 +30,11 @@ def test_bayes_factors_of_rankings_are_exact(make):
         bayes_factor(model, "faith")
 
 
+def test_stochastic_ot_needs_a_constraint_whose_loss_bounds_a_winner(make):
+    model = bo.StochasticOT(make([(8, [0, 1]), (2, [1, 0])]))
+    assert bayes_factor(model, "C1").log == np.inf
+
+
 def test_exceeds(maxent, small, grid):
     mass, _, weights = grid(small)
     exact = mass @ (1 + np.sign(weights[:, 0] - weights[:, 1])) / 2 / mass.sum()

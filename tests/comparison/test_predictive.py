@@ -65,9 +65,8 @@ def test_the_prior_check_flags_a_prior_that_excludes_the_data(make):
 def test_naapuri_is_flagged_against_ministeri(corpus):
     model = bo.MaxEnt(bo.read(corpus / "anttila-praat" / "Anttila.txt"))
     table = predictive_check(model, model.fit(seed=1))
-    table.index = table.index.str.replace(r"\W", "", regex=True)
-    assert table.loc["ministeri", "flagged"]
-    assert "naapuri" in table.loc["ministeri", "against"].replace(".", "")
+    assert table.loc[["naapuri", "ministeri"], "flagged"].all() and table["flagged"].sum() <= 4
+    assert table.loc[["naapuri", "ministeri"], "against"].tolist() == ["ministeri", "naapuri"]
 
 
 def test_inputs_that_must_be_treated_alike_are_named(make):

@@ -24,7 +24,8 @@ def test_many_forms_become_a_density_with_binned_means(make):
     data = make(*([(i % 4 > 0, [0]), (i % 4 == 0, [1])] for i in range(400)))
     axes = bo.plots.observed_predicted(bo.MaxEnt(data).rates({"C1": np.log(7)})).axes[0]
     assert axes.collections[0].get_array().sum() == 800
-    assert axes.lines[-1].get_xydata() == pytest.approx(np.array([[1 / 8, 0.25], [7 / 8, 0.75]]))
+    means = np.asarray(axes.collections[-1].get_offsets())
+    assert means == pytest.approx(np.array([[1 / 8, 0.25], [7 / 8, 0.75]]))
 
 
 def test_rates_without_observations_are_refused(make):
