@@ -121,7 +121,7 @@ def _posterior(
 ) -> list[output.Summary]:
     figures = ["dominance", "hasse", *["volume_curve"] * args.rvl] if args.plots else []
     paths = {name: args.plots / f"{name}.{args.format}" for name in figures}
-    protect_inputs(args, *paths.values())
+    protect_inputs(args, *paths.values(), also=args.predict)
     wugs = _read(args, [args.predict], rescale=False) if args.predict else None
     posterior, learned = model.fit(**fitting), None
     parts = [output.posterior(posterior)]

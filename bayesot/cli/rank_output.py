@@ -46,7 +46,7 @@ def posterior(post: Posterior) -> Summary:
     if post.model.slip:
         spread = f" (SD {post.slip.sd:.2g})" * bool(post.slip.sd)
         lines.append(f"Slip: {_number(post.slip.mean)}{spread}")
-    kind = "A most probable ranking" if dominance.attrs["exact"] else "The best ranking sampled"
+    kind = "The best ranking sampled" if post.sampled else "A most probable ranking"
     lines.append(f"{kind} (probability {_exp(post.log_probability(best))}): {' >> '.join(best)}")
     if post.conditions:
         lines += ["", "Certain:", *(f"  {line}" for line in _cut(post.conditions))]

@@ -5,7 +5,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from bayesot.plots.style import COLOURS, styled
+from bayesot.plots.style import COLOURS, shorten, styled
 from bayesot.ranking import Posterior
 
 _WITH_NUMBERS = 14
@@ -21,7 +21,7 @@ def dominance(posterior: Posterior) -> Figure:
     order = np.argsort(-posterior.dominance.values.sum(axis=1).round(9), kind="stable")
     pairs, k = np.ix_(order, order), len(order)
     p, certain = posterior.dominance.values[pairs], posterior.certain.values[pairs]
-    names = [posterior.constraints[c] for c in order] if k <= _WITH_NAMES else []
+    names = [shorten(posterior.constraints[c]) for c in order] if k <= _WITH_NAMES else []
     small = k <= _WITH_NUMBERS
     size = 9 if small else 7 if k <= 40 else 6
     side = np.clip(k * (0.42 if small else size / 58), 2.2, 13)
@@ -30,7 +30,7 @@ def dominance(posterior: Posterior) -> Figure:
     figure, axes = plt.subplots(figsize=(side + margin + 1.5, side + margin + 0.7))
     colours = LinearSegmentedColormap.from_list("dominance", [COLOURS[1], "white", COLOURS[0]])
     image = axes.imshow(
-        np.ma.array(p, mask=np.eye(k)),
+        np.ma.array(p, mask=np.eye(k, dtype=bool)),
         cmap=colours.with_extremes(bad="#DDDDDD"),
         vmin=0,
         vmax=1,

@@ -2,6 +2,7 @@
 
 import textwrap
 from itertools import batched, pairwise
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.lines import Line2D
 from scipy.optimize import isotonic_regression
 
 from bayesot.errors import ModelError
-from bayesot.plots.style import COLOURS, GREY, styled
+from bayesot.plots.style import COLOURS, GREY, shorten, styled
 from bayesot.ranking import Posterior
 from bayesot.ranking.ercs import Mask
 from bayesot.tableaux import Floats, Ints, factorize
@@ -51,7 +52,7 @@ def hasse(posterior: Posterior, probable: float = 0.9) -> Figure:
     labels = [_label([posterior.constraints[c] for c in np.sort(members)]) for members in boxes]
     x, wide, bands, routes = _lay_out(labels, lines)
 
-    alone = [name for c, name in enumerate(posterior.constraints) if c not in linked]
+    alone = [shorten(name) for c, name in enumerate(posterior.constraints) if c not in linked]
     left, right = (x - wide / 2).min(initial=0), (x + wide / 2).max(initial=0)
     width, middle = max(right - left + 0.4, 4.4), (left + right) / 2
     note = (
@@ -66,7 +67,10 @@ def hasse(posterior: Posterior, probable: float = 0.9) -> Figure:
     )
     axes.set_axis_off()
 
-    styles = {True: {"color": "#333333"}, False: {"color": COLOURS[1], "linestyle": (0, (3, 2))}}
+    styles: dict[bool, dict[str, Any]] = {
+        True: {"color": "#333333"},
+        False: {"color": COLOURS[1], "linestyle": (0, (3, 2))},
+    }
     font = {"size": 8 * scale, "ha": "center", "va": "center"}
     for (a, b), route in zip(lines, routes, strict=True):
         xs, ys = np.repeat(x[route], 2), bands[route].ravel()
@@ -74,8 +78,8 @@ def hasse(posterior: Posterior, probable: float = 0.9) -> Figure:
         if not solid[a, b] and len(lines) - solid.sum() <= _WITH_NUMBERS:
             least = p[np.ix_(boxes[a], boxes[b])].min()
             axes.text(
-                xs[1:3] @ [0.4, 0.6],
-                ys[1:3] @ [0.4, 0.6],
+                0.4 * xs[1] + 0.6 * xs[2],
+                0.4 * ys[1] + 0.6 * ys[2],
                 ">.99" if least >= 0.995 else f"{least:.2f}"[1:],
                 font | {"size": 7 * scale, "color": COLOURS[1]},
                 bbox={"color": "white", "pad": 0.5},
@@ -93,7 +97,7 @@ def hasse(posterior: Posterior, probable: float = 0.9) -> Figure:
 
 def _label(names: list[str]) -> list[str]:
     """Return the lines of a box, with several names to a line if there are many."""
-    return [",  ".join(line) for line in batched(names, 1 + len(names) // 12)]
+    return [",  ".join(line) for line in batched(map(shorten, names), 1 + len(names) // 12)]
 
 
 def _cover(above: Mask) -> Mask:

@@ -110,7 +110,7 @@ class MarkednessBias(RankingPrior):
     def terms(self, constraints: Sequence[str]) -> Terms:
         k, f = len(constraints), len(self.faithfulness)
         faithful = np.isin(np.arange(k), locate(self.faithfulness, constraints))
-        theta = self.strength * np.outer(~faithful, faithful)
+        theta = self.strength * np.outer(~faithful, faithful).astype(float)
         whole, *parts = (_log_mean_inversions(n, self.strength) for n in (k, f, k - f))
         return Terms(np.ones(k), theta, whole - sum(parts))
 

@@ -17,7 +17,7 @@ from bayesot.ranking.bits import Bits, Words, some
 from bayesot.ranking.contests import everyone, sift, winner
 from bayesot.ranking.exact import Problem
 from bayesot.ranking.particles import Particles
-from bayesot.ranking.slices import slices
+from bayesot.slices import slices
 from bayesot.tableaux import Floats, Ints
 
 ISLANDS = 32

@@ -9,7 +9,7 @@ import numpy as np
 from bayesot.ranking import bits
 from bayesot.ranking.bits import Bits, Words, first, load, only, rest, some, store
 from bayesot.ranking.ercs import ERCs, Mask
-from bayesot.ranking.slices import slices
+from bayesot.slices import slices
 from bayesot.tableaux import Ints, factorize
 
 

@@ -114,13 +114,13 @@ def only(_: Any, member: Any, like: Any) -> Any:
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, args[0])
-    start = builder.gep(array.data, [builder.mul(args[1], builder.extract_value(array.shape, 1))])
-    return builder.bitcast(start, context.get_value_type(signature.args[2]).as_pointer())
+    start = builder.bitcast(array.data, context.get_value_type(signature.args[2]).as_pointer())
+    return builder.gep(start, [args[1]])
 
 
 @intrinsic
 def load(_: Any, sets: Any, row: Any, like: Any) -> Any:
-    """Return the set that begins a row of a contiguous array."""
+    """Return a row of a contiguous array of sets. Row 0 may be the start of a wider row."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args))
@@ -130,7 +130,7 @@ def load(_: Any, sets: Any, row: Any, like: Any) -> Any:
 
 @intrinsic
 def store(_: Any, sets: Any, row: Any, value: Any) -> Any:
-    """Write a set at the beginning of a row of a contiguous array."""
+    """Write a row of a contiguous array of sets, as `load` reads it."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args))
@@ -152,6 +152,6 @@ def mix(digest: np.uint64, word: np.uint64) -> np.uint64:
 
 
 @inlined
-def slot(digest: np.uint64, length: int) -> int:
+def slot(digest: np.uint64, length: int) -> Any:
     """Return a hash's place in a table whose length is a power of two."""
     return np.int64(mix(digest, np.uint64(0)) & np.uint64(length - 1))

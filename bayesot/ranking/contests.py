@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesot.ranking import bits, ercs
 from bayesot.ranking.bits import Bits, Words, first, load, rest, some
-from bayesot.ranking.slices import slices
+from bayesot.slices import slices
 from bayesot.tableaux import Floats, Ints, Tableaux, factorize
 
 

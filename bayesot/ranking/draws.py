@@ -8,7 +8,7 @@ import numpy as np
 from bayesot.ranking import bits
 from bayesot.ranking.bits import Bits, first, load, only, rest, some
 from bayesot.ranking.graph import Graph, Links
-from bayesot.ranking.slices import slices
+from bayesot.slices import slices
 from bayesot.tableaux import Floats, Ints
 
 
@@ -52,7 +52,8 @@ def _draw(
             while move + 1 < moves[state + 1] and u >= chance[move]:
                 u -= chance[move]
                 move += 1
-            free, c = load(sets, state, empty), np.int64(placed[move])
+            free = load(sets, state, empty)
+            c: Any = np.int64(placed[move])
             if c >= k:
                 g, i = c - k, int(rng.random() * counts[c - k])
                 counts[g] -= 1
@@ -93,7 +94,8 @@ def most_probable(graph: Graph, weight: Callable[[int], Floats], log_priors: Flo
         graph.sweep(_regret, loss, value, upward=True)
         regret[:, case] = loss
         bound[case] += value[0]
-    best, path, seen = -np.inf, (), set()
+    best, seen = -np.inf, set()
+    path: tuple[int, ...] = ()
     stack: list[tuple[float, int, Floats, tuple[int, ...]]] = [(0, 0, bound - bound.max(), ())]
     while stack:
         hope, state, bound, moves = stack.pop()

@@ -55,7 +55,9 @@ def spell(ercs: ERCs) -> list[str]:
 
 def describe(erc: ERCs, constraints: Sequence[str]) -> str:
     """Put one ERC in words, as in ``A or B >> C, D``."""
-    wins, losses = ([constraints[j] for j in np.flatnonzero(erc == side)] for side in (1, -1))
+    wins, losses = (
+        [constraints[j] for j in np.flatnonzero(erc == side).tolist()] for side in (1, -1)
+    )
     if not wins:
         return f"no constraint prefers it, against {', '.join(losses)}"
     return f"{' or '.join(wins)} >> {', '.join(losses)}"
@@ -116,7 +118,7 @@ def _demote(ercs: ERCs) -> tuple[list[list[int]], Ints]:
     """Return the strata that can be placed, and the ERCs that they leave unsatisfied."""
     open_ = np.flatnonzero((ercs < 0).any(axis=1))
     unplaced = np.ones(ercs.shape[1], bool)
-    strata = []
+    strata: list[list[int]] = []
     while True:
         rows = ercs[open_]
         stratum = np.flatnonzero(unplaced & ~(rows < 0).any(axis=0))

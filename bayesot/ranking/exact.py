@@ -56,6 +56,8 @@ class Exact:
         return self.weighting.factors(self.survey.graph)
 
     def _weight(self, slip: float) -> Floats:
+        if not len(self.problem.contests):
+            return self._factors
         return self._factors + self.survey.weights(self.problem.contests.log_likelihood(slip))
 
     @cached_property
@@ -83,6 +85,11 @@ class Exact:
         """Return the posterior mean of `values` (case, ...), and a standard error of zero."""
         mean = values[0] if len(values) == 1 else np.tensordot(self._cases[1], values, 1)
         return mean, np.zeros_like(mean)
+
+    @property
+    def sweeps(self) -> int:
+        """The number of moves that `marginals` visits."""
+        return len(self.survey.graph.links.placed) * self.weighting.k * len(self.slips)
 
     def marginals(self) -> tuple[Floats, Floats]:
         """Return P(above, below) and P(constraint, rank) in one array, and its standard error."""

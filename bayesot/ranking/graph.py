@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from bayesot.errors import LimitError, ModelError
 from bayesot.ranking import bits
 from bayesot.ranking.bits import Words, has
-from bayesot.ranking.slices import next_step, slices
+from bayesot.slices import next_step, slices
 from bayesot.tableaux import Floats, Ints
 
 MAX_STATES = 2_000_000
@@ -121,9 +121,10 @@ class Graph:
         share = np.empty((len(self.links.sets), _PRIMES_AT_ONCE), np.uint32)
         count, modulus, batch = 0, 1, 0
         while modulus <= scale:
-            primes, inverses = _moduli(batch, self.k)
-            self.sweep(_share, self.sizes, primes, inverses, share, upward=True)
-            for p, residue in zip(primes.tolist(), share[0].tolist(), strict=True):
+            moduli, inverses = _moduli(batch, self.k)
+            self.sweep(_share, self.sizes, moduli, inverses, share, upward=True)
+            for p, residue in zip(moduli[0].tolist(), share[0].tolist(), strict=True):
+                residue *= pow(2**32, -1, p)
                 count += modulus * ((residue * scale - count) * pow(modulus, -1, p) % p)
                 modulus *= p
             batch += 1
@@ -168,7 +169,8 @@ class Builder:
         _, states, moves, children, notes = self.used
         self.notes, self.noted = self.notes[:notes], self.noted[: moves + 1]
         lengths = states, states + 1, moves, moves, moves + 1, children
-        return Links(*(array[:n] for array, n in zip(self.links, lengths, strict=True)))
+        arrays: tuple[Any, ...] = self.links
+        return Links(*(array[:n] for array, n in zip(arrays, lengths, strict=True)))
 
     def _make_room(self) -> None:
         states, moves, children, notes = (self.used[1:] + self.margin + 64).tolist()
@@ -184,7 +186,7 @@ class Builder:
         self.room = np.array(sizes) - self.margin - 2
 
 
-def _grown(array: NDArray[Any], n: int) -> NDArray[Any]:
+def _grown(array: Any, n: int) -> Any:
     if len(array) >= n:
         return array
     larger = np.empty((4 * n, *array.shape[1:]), array.dtype)
@@ -235,41 +237,55 @@ def _reindex(sets: Words, n: int, table: Indices) -> None:
 
 @cache
 def _moduli(batch: int, k: int) -> tuple[Words, Words]:
-    """Return a batch of primes below 2**31, and the inverses of 1 to k modulo each."""
-    top = 2**31 - 1 if batch == 0 else int(_moduli(batch - 1, k)[0][-1]) - 2
-    divisors, primes = np.arange(3, 46_342, 2), []
+    """Return a batch of primes below 2**30, and 2**64 / n modulo each, for n up to k.
+
+    Below each prime p stand -1 / p modulo 2**32, and 1 in Montgomery's form.
+    """
+    top = 2**30 - 1 if batch == 0 else int(_moduli(batch - 1, k)[0][0, -1]) - 2
+    divisors, primes = np.arange(3, 2**15, 2), list[int]()
     while len(primes) < _PRIMES_AT_ONCE:
         if (top % divisors).all():
             primes.append(top)
         top -= 2
-    inverses = [[pow(max(n, 1), -1, p) for p in primes] for n in range(k + 1)]
-    return np.array(primes, np.uint64), np.array(inverses, np.uint64)
+    constants = [primes, [pow(-p, -1, 2**32) for p in primes], [2**32 % p for p in primes]]
+    inverses = [[2**64 * pow(max(n, 1), -1, p) % p for p in primes] for n in range(k + 1)]
+    return np.array(constants, np.uint64), np.array(inverses, np.uint64)
+
+
+@bits.inlined
+def _reduce(x: np.uint64, moduli: Words, j: int) -> np.uint64:
+    """Montgomery's reduction: x / 2**32 modulo a prime, as a number below twice that prime."""
+    return (x + np.uint32(x * moduli[1, j]) * moduli[0, j]) >> np.uint64(32)
 
 
 @bits.kernel
 def _share(
-    links: Links, states: Ints, sizes: Any, primes: Words, inverses: Words, share: Any
+    links: Links, states: Ints, sizes: Any, moduli: Words, inverses: Words, share: Any
 ) -> None:
+    """Give each state the share of its rankings that fit, times 2**32, modulo each prime."""
     _, moves, _, ways, children, child = links
-    total = np.empty(_PRIMES_AT_ONCE, np.uint64)
+    total, term = np.empty(_PRIMES_AT_ONCE, np.uint64), np.empty(_PRIMES_AT_ONCE, np.uint64)
     for state in states:
-        total[:] = 0
+        for j in range(_PRIMES_AT_ONCE):
+            total[j] = 0
         for move in range(moves[state], moves[state + 1]):
-            start, stop = children[move], children[move + 1]
-            times = np.uint64(ways[move])
+            start, stop, times = children[move], children[move + 1], np.uint64(ways[move])
             if stop == start + 1:
                 below = np.uint64(child[start])
                 for j in range(_PRIMES_AT_ONCE):
                     total[j] += times * share[below, j]
                 continue
             for j in range(_PRIMES_AT_ONCE):
-                term = np.uint64(share[child[start], j] if stop > start else 1)
-                for link in range(start + 1, stop):
-                    term = term * share[child[link], j] % primes[j]
-                total[j] += times * term
+                term[j] = moduli[2, j]
+            for link in range(start, stop):
+                below = np.uint64(child[link])
+                for j in range(_PRIMES_AT_ONCE):
+                    term[j] = _reduce(term[j] * share[below, j], moduli, j)
+            for j in range(_PRIMES_AT_ONCE):
+                total[j] += times * term[j]
         size = sizes[state] if state else 1
         for j in range(_PRIMES_AT_ONCE):
-            share[state, j] = total[j] % primes[j] * inverses[size, j] % primes[j]
+            share[state, j] = _reduce(_reduce(total[j], moduli, j) * inverses[size, j], moduli, j)
 
 
 @bits.kernel

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from bayesot.ranking.model import OT
 
 MAX_SAMPLE_CELLS = 100_000_000
-_DRAWS = 32, 1024  # Islands, and exact draws in each, for a prediction that is past the budget.
+_DRAWS = 32, 1024  # Islands, and exact draws in each, for a question that is past the budget.
+_SWEEPS = 100  # Moves that the dominance matrix may visit, for each state of the budget.
 _CELLS_AT_ONCE = 2_000_000
 _TABLEAUX_AT_ONCE = 32
 _TIE = 1e-9
@@ -57,8 +58,10 @@ class Posterior:
     log_evidence : float
         The log probability of all the tokens, averaged over the prior.
     exact : bool
-        Whether the evidence, `dominance`, `ranks` and `most_probable` are all exact, and the draws
-        of `sample` independent.
+        Whether the evidence, `dominance` and `ranks` are all exact.
+    sampled : bool
+        Whether the recursion was past the budget, so that even `most_probable` and the draws of
+        `sample` are approximate.
     """
 
     def __init__(self, model: OT, seed: int | None, exact: bool | None, max_states: int) -> None:
@@ -81,7 +84,9 @@ class Posterior:
         certain = unchanged or (total.exact and whole.exact)
         error = None if certain else math.hypot(total.error, whole.error)
         self.log_evidence = Estimate(total - whole + shared + 0.0, error)
-        self.exact = certain and self._solver is solver
+        self.sampled = self._solver is not solver
+        self._sweep = not self.sampled and (exact or solver.sweeps <= _SWEEPS * max_states)
+        self.exact = certain and self._sweep
 
     def _within_budget[T](self, compute: Callable[[], T]) -> T | None:
         """Return an exact answer, or None if it is to be estimated."""
@@ -160,8 +165,9 @@ class Posterior:
 
     @cached_property
     def _marginals(self) -> tuple[Floats, Floats | Sequence[None]]:
-        values, errors = self._solver.marginals()
-        return values, (None, None) if isinstance(self._solver, Exact) else errors
+        if self._sweep:
+            return self._solver.marginals()[0], (None, None)
+        return (self._solver if self.sampled else self._drawn).marginals()
 
     @cached_property
     def dominance(self) -> xr.DataArray:

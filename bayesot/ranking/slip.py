@@ -28,7 +28,8 @@ def integrate(
     for low, high in _panels(a, b, tokens + a + b, log_likelihood):
         # At 0 and 1 the rule itself takes the fractional power of the prior, which is not smooth.
         left, right = (a - math.ceil(a)) * (low == 0), (b - math.ceil(b)) * (high == 1)
-        x, w = roots_jacobi(_NODES, right, left)
+        with np.errstate(invalid="ignore", divide="ignore"):  # In a branch that SciPy discards.
+            x, w = roots_jacobi(_NODES, right, left)
         half = (high - low) / 2
         s = low + half * (x + 1)
         prior = (a - 1 - left) * np.log(s) + (b - 1 - right) * np.log1p(-s) - betaln(a, b)

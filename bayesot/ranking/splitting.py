@@ -135,12 +135,17 @@ def _orient(wins: Words, losses: Words, flipped: Any, empty: Bits) -> None:
 
 
 @bits.inlined
-def _find(sets: Words, table: Indices, state: Bits) -> int:
-    """Do what `slot_of` does, for a set that is in registers."""
+def _home(table: Indices, state: Bits) -> int:
     digest = np.uint64(0)
     for word in state:
         digest = bits.mix(digest, word)
-    slot = bits.slot(digest, len(table))
+    return bits.slot(digest, len(table))
+
+
+@bits.inlined
+def _find(sets: Words, table: Indices, state: Bits) -> int:
+    """Do what `slot_of` does, for a set that is in registers."""
+    slot = _home(table, state)
     while table[slot] and some(load(sets, table[slot], state) ^ state):
         slot = (slot + 1) & (len(table) - 1)
     return slot
@@ -162,31 +167,39 @@ def _expand(
 ) -> None:
     sets, moves, placed, ways, children, child = links
     spans = np.empty((len(wins) + 1, len(empty)), np.uint64)
-    left = np.empty_like(spans)
+    left, bounds = np.empty_like(spans), np.empty((len(twins), len(empty)), np.uint64)
+    known = np.empty(len(twins), np.int32)
     while may_go_on(used, room, until):
         index, states, move, link = used[0], used[1], used[2], used[3]
-        state = load(sets, index, empty)
-        n, top = _open(wins, losses, state, spans)
+        n, top = _open(wins, losses, load(sets, index, empty), spans)
+        choices = 0
         while some(top):
-            if index:
-                alike = load(twins, first(top), empty) & top
-                placed[move], ways[move] = first(top), size(alike)
-                gone = only(first(top), empty)
-                top ^= alike
-            else:
-                placed[move], ways[move], gone, top = -1, 1, empty, empty
+            c = first(top) if index else -1
+            alike = load(twins, c, empty) & top if index else top
+            placed[move + choices], ways[move + choices] = c, size(alike) if index else 1
+            gone, bound = only(c, empty) if index else empty, empty
             # What goes on top is no open ERC's L, so it closes each ERC that it is in.
-            bound = empty
             for row in range(n):
                 span = load(spans, row, empty)
                 bound |= empty if some(span & gone) else span
-            # Most remainders are one part that has been met before, and need no splitting.
-            known = table[_find(sets, table, bound)]
-            if known:
-                child[link] = known
+            store(bounds, choices, bound)
+            choices += 1
+            top ^= alike
+        # Most remainders are one part that has been met before, and need no splitting. A loop
+        # without branches lets the memory look all of them up at once.
+        for i in range(choices):
+            known[i] = table[_home(table, load(bounds, i, empty))]
+        for i in range(choices):
+            same = not some(load(sets, known[i], empty) ^ load(bounds, i, empty))
+            known[i] *= same
+        for i in range(choices):
+            bound = load(bounds, i, empty)
+            met = known[i] or table[_find(sets, table, bound)]
+            if met:
+                child[link] = met
                 link += 1
             else:
-                m = 0
+                m, gone = 0, only(placed[move], empty) if index else empty
                 for row in range(n):
                     span = load(spans, row, empty)
                     store(left, m, span)

@@ -15,7 +15,7 @@ from bayesot.ranking.basis import Basis
 from bayesot.ranking.bits import Bits, Words, first, load, only, rest, size, some, store
 from bayesot.ranking.contests import Contests
 from bayesot.ranking.graph import Builder, Graph, Indices, Links, may_go_on, slot_of, twin_sets
-from bayesot.ranking.slices import slices
+from bayesot.slices import slices
 from bayesot.tableaux import Floats, Ints
 
 
@@ -114,7 +114,7 @@ def _expand(
     spans = np.empty((len(wins) + 1, counts), np.uint64)
     while may_go_on(used, room, until):
         index, states, move, link, note = used[0], used[1], used[2], used[3], used[4]
-        state = top = load(keys, index, empty)
+        state = top = load(keys[index], 0, empty)
         open_ = 0
         for row in range(len(wins)):
             if not some(load(wins, row, empty) & ~state):
@@ -179,7 +179,7 @@ def _expand(
             named = active | free & load(fates, 2, empty)
             pools += size(free & load(fates, 0, empty)) + (size(free & load(fates, 1, empty)) << 16)
             if some(named) or pools or keep:
-                store(keys, states, named)
+                store(keys[states], 0, named)
                 keys[states, counts] = pools
                 slot = slot_of(keys, states, table)
                 if not table[slot]:

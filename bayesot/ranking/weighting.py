@@ -11,9 +11,9 @@ from bayesot.ranking import bits, ercs
 from bayesot.ranking.basis import Basis
 from bayesot.ranking.contests import Contests
 from bayesot.ranking.graph import Graph
-from bayesot.ranking.slices import slices
 from bayesot.ranking.splitting import split
 from bayesot.ranking.survivors import Survey, survey
+from bayesot.slices import slices
 from bayesot.tableaux import Floats, Ints, factorize
 
 _REMEMBERED = 10_000

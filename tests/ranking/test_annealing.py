@@ -79,6 +79,14 @@ def test_a_prediction_past_the_budget_comes_from_exact_draws(problem):
     assert 0 < np.abs(z_scores(estimate, model.fit().predict(wugs))).max() < 6
 
 
+def test_a_matrix_past_the_budget_comes_from_exact_draws():
+    model = bo.OT(bo.load("finnish"), slip="estimate")
+    post = model.fit(seed=1, max_states=200)
+    assert post.log_evidence.exact and not post.sampled and not post.exact
+    assert 0 < np.abs(z_scores(post.dominance, model.fit().dominance)).max() < 6
+    assert model.fit(exact=True, max_states=200).dominance.attrs["exact"]
+
+
 def test_a_normaliser_past_the_budget_is_estimated_alone():
     names = [f"C{j + 1}" for j in range(8)]
     prior = Pairwise(

@@ -16,7 +16,7 @@ def close(got, expected):
     assert_allclose(got, expected, rtol=1e-9, atol=1e-11)
 
 
-@pytest.mark.parametrize("slip", [0.0, 0.1, Beta(1, 1), Beta(0.5, 2.5)], ids=str)
+@pytest.mark.parametrize("slip", [0.0, 0.1, Beta(1, 1), Beta(0.5, 0.5)], ids=str)
 def test_posterior(kind, slip, problem, enumeration):
     rng = np.random.default_rng([len(kind), len(str(slip))])
     for k in SIZES[::2] if isinstance(slip, Beta) else SIZES:

@@ -9,7 +9,7 @@ from scipy.special import betaln
 
 import bayesot as bo
 from bayesot.datasets import finnish
-from bayesot.priors import Flat, Mallows, MarkednessBias, PlackettLuce
+from bayesot.priors import Beta, Flat, Mallows, MarkednessBias, PlackettLuce
 from bayesot.ranking import ercs
 
 SETO = int(
@@ -113,6 +113,11 @@ def test_estimated_slip_is_a_beta_posterior(make, right, wrong):
     assert post.log_evidence == pytest.approx(np.log(2) + betaln(a, b), abs=1e-7)
     assert post.slip.mean == pytest.approx(2 * a / (a + b), rel=1e-7)
     assert post.slip.sd == pytest.approx(2 * np.sqrt(a * b / (a + b + 1)) / (a + b), rel=1e-6)
+
+
+def test_one_token_is_predicted_by_the_prior_mean_of_the_slip(make):
+    post = bo.OT(make([(0, [0]), (1, [1])]), slip=Beta(0.3, 0.7)).fit()
+    assert post.log_evidence == pytest.approx(np.log(0.3 / 2))
 
 
 def test_erc_files(corpus):
