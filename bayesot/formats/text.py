@@ -2,14 +2,10 @@
 
 from io import IncrementalNewlineDecoder
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from bayesot.formats.origin import Origin
 
-# Tableaux hold too little prose for guesses by language, which take IPA for Korean and "pää" for
-# Chinese. So of the encodings that can decode the file, the strictest wins.
-_STRICTNESS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "latin_1": 2}
-_STRICTNESS |= {"utf_16_le": 3, "utf_16_be": 3}
 _REMEDY = "with encoding=NAME (on the command line, --encoding NAME)"
 
 
@@ -34,20 +30,12 @@ def decode(raw: bytes, origin: Origin, encoding: str | None = None) -> str:
 
 
 def _detect(raw: bytes, origin: Origin) -> str:
-    matches = from_bytes(
-        raw,
-        cp_isolation=list(_STRICTNESS),
-        steps=1,
-        chunk_size=32,
-        threshold=2,
-        preemptive_behaviour=False,
-    )
-    best = min(matches, key=lambda match: _STRICTNESS[match.encoding], default=None)
-    if best is None:
-        raise UnicodeError("it is neither text in a usual encoding nor a workbook")
-    if best.encoding in ("cp1252", "latin_1"):
+    # Tableaux hold too little prose for guesses by language, which take IPA for Korean and "pää"
+    # for Chinese. This goes by the byte-order mark, and then by the first encoding that fits.
+    found = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"])
+    if not str(found.original_encoding or "utf").startswith("utf"):
         origin.note(
-            f"The file has an 8-bit encoding, and was read as Western ({best.encoding}). If "
-            f"accented letters look wrong, name another, such as cp1250 or mac_roman, {_REMEDY}."
+            f"The file has an 8-bit encoding, and was read as Western ({found.original_encoding}). "
+            f"If accented letters look wrong, name another, such as cp1250 or mac_roman, {_REMEDY}."
         )
-    return str(best)
+    return found.unicode_markup or ""

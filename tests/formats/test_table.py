@@ -68,11 +68,20 @@ def test_spaces_may_separate_full_rows(save, coda):
 
 @pytest.mark.parametrize("word", ["pää", "é", "☞a"[1:] + "☞", "tʃʰa˥˩", "año", "ß", "кот"])
 def test_encodings(save, word):
-    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"):
         if encoding != "cp1252" or max(word) < "Ā":
             for text in (OTSOFT, OTSOFT + "\n", f"{word}\n{HEAD}{FULL}"):
                 path = save(text.replace("ak|", f"{word}|"), encoding=encoding)
                 assert bo.read(path).inputs == ("pat", word), encoding
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_needs_its_byte_order_mark_or_its_name(save, encoding):
+    text = OTSOFT.replace("ak|", "tʃʰa|")
+    assert bo.read(save("\ufeff" + text, encoding=encoding)).inputs[1] == "tʃʰa"
+    assert bo.read(save(text, encoding=encoding), encoding=encoding).inputs[1] == "tʃʰa"
+    with pytest.raises(bo.DataError, match="--encoding"):
+        bo.read(save(text, encoding=encoding))
 
 
 def test_another_8_bit_encoding_is_noted_and_can_be_named(save):
