@@ -18,6 +18,7 @@ from bayesot.ranking import Posterior
 from bayesot.sampling.prediction import Mode
 
 _RUNS = 50
+_WIDE = 100
 
 
 @styled
@@ -97,8 +98,16 @@ def _ranks(axes: Axes, ranking: Posterior, ranks: xr.DataArray) -> None:
 def _runs(axes: Axes, run: xr.Dataset, final: xr.DataArray) -> None:
     values = np.atleast_2d(final.values)[:_RUNS]
     rows = np.broadcast_to(np.arange(values.shape[1]), values.shape)
-    axes.plot(values.ravel(), rows.ravel(), "|", color=COLOURS[1], markersize=7)
-    unit = "Weight" if getattr(learner_of(run), "weighted", False) else "Value"
-    title = run.attrs["learner"] + " (drifting)" * bool(run["drifting"].any())
-    axes.set(title=title, xlabel=f"{unit}: the end of each run")
+    weighted = getattr(learner_of(run), "weighted", False)
+    label = f"{'Weight' if weighted else 'Value'}: the end of each run"
     axes.locator_params(axis="x", nbins=5)
+    if not weighted and np.ptp(values) > _WIDE:
+        # Only nearby values interact, and one that has sunk far would hide their differences.
+        values = values - np.median(values, axis=1, keepdims=True)
+        label = "Value minus each run's median"
+        axes.set_xscale("symlog", linthresh=10)
+        axes.xaxis.set_major_formatter("{x:,g}")
+        axes.tick_params(axis="x", labelsize=7)
+    axes.plot(values.ravel(), rows.ravel(), "|", color=COLOURS[1], markersize=7)
+    title = run.attrs["learner"] + " (drifting)" * bool(run["drifting"].any())
+    axes.set(title=title, xlabel=label)

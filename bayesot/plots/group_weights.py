@@ -22,7 +22,7 @@ def group_weights(fit: xr.DataTree, by: str = "speaker") -> Figure:
     by : str
         One of its groups.
     """
-    population, posterior = main_variable(fit), fit["posterior"]
+    population, posterior = main_variable(fit), fit["posterior"].to_dataset()
     groups = [str(name).removesuffix("_spread") for name in posterior if "_spread" in str(name)]
     locate([by], groups, "group")
     spread = posterior[f"{by}_spread"].rename({f"{by}_constraint": "constraint"})

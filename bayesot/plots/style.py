@@ -64,6 +64,7 @@ def label_rows(axes: Axes, labels: Sequence[str], *, named: bool = True) -> None
     shown = [shorten(label) for label in labels] * named
     axes.set_yticks(range(len(shown)), shown, size=9 if len(labels) <= 20 else 8)
     axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="x", top=len(labels) > 30, labeltop=len(labels) > 30)
     axes.spines["left"].set_visible(False)
     for row in range(0, len(labels), 2):
         axes.axhspan(row - 0.5, row + 0.5, color=GREY, alpha=0.1, linewidth=0, zorder=0)

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from bayesot.comparison.entries import main_variable
 from bayesot.plots.style import MAX_ROWS, label_rows, rows_size, styled
+from bayesot.tableaux import Floats
 
 
 @styled
@@ -26,7 +27,7 @@ def weights(fit: xr.DataTree) -> Figure:
     order = np.argsort(-draws.mean(["chain", "draw"]).values, kind="stable")[:MAX_ROWS]
     draws = draws.isel(constraint=order)
     names, chains = draws["constraint"].values.tolist(), draws.sizes["chain"]
-    rows = np.arange(len(names))
+    rows: Floats = np.arange(len(names), dtype=float)
     if not combined:
         rows = (rows + np.linspace(-0.32, 0.32, chains)[:, None]).ravel()
     collection = azp.PlotCollection.grid(
@@ -41,7 +42,7 @@ def weights(fit: xr.DataTree) -> Figure:
     )
     thin = 1 if combined else 0.5
     azp.plot_forest(
-        draws.to_dataset(),
+        xr.DataTree.from_dict({"posterior": draws.to_dataset()}),
         plot_collection=collection,
         combined=combined,
         labels=[],

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ import xarray as xr
 
 import bayesot as bo
 from bayesot import comparison
-from bayesot.checks import Findings
+from bayesot.checks import Findings, identified
 from bayesot.comparison.entries import enter
 from bayesot.comparison.predictive import INTERVAL
 from bayesot.errors import ConvergenceWarning, LimitError, ModelError
@@ -26,8 +25,8 @@ from bayesot.sampling.prediction import Mode
 from bayesot.tableaux import Tableaux
 
 MAX_GROUP_WEIGHTS = 1_000
-_FEW_FORMS = 400
-NEEDS_TOKENS = "It needs the number of tokens behind the proportions."
+FEW_TOKENS = 5
+_NEEDS_TOKENS = "It needs the number of tokens behind the proportions."
 
 # Why the data may not determine a weight: the kinds of check, the last being the most telling.
 _DOUBTS = {
@@ -81,58 +80,74 @@ class Analysis:
         return pd.DataFrame(rows, columns=["input", "observed", "rival", "demand"])
 
     @cached_property
-    def weights(self) -> pd.DataFrame:
-        """The posterior of each weight, heaviest first, and what it ``rests_on``."""
+    def _quantities(self) -> pd.DataFrame:
+        """The posterior of each weight, and then of each identified combination of several."""
         assert self.fit is not None
-        names, draws = self.data.constraints, enter(self.maxent, self.fit).values()
-        lower, upper = np.quantile(draws, INTERVAL, axis=0)
-        columns = {"mean": draws.mean(axis=0), "sd": draws.std(axis=0, ddof=1)}
-        table = pd.DataFrame(
-            columns | {"lower": lower, "upper": upper}, pd.Index(names, name="constraint")
-        )
+        names, basis = list(self.data.constraints), np.eye(len(self.data.constraints))
+        if self.checks.of("confounded"):
+            known = identified(self.data)
+            several = np.flatnonzero(np.count_nonzero(known.basis, axis=1) > 1)
+            names += [known.combinations[i] for i in several]
+            basis = np.vstack([basis, known.basis[several]])
+        posterior = self.fit["posterior"].to_dataset()
+        draws = posterior["weight"].values @ basis.T
+        lower, upper = np.quantile(draws, INTERVAL, axis=(0, 1))
+        columns = {"mean": draws.mean(axis=(0, 1)), "sd": draws.std(axis=(0, 1), ddof=1)}
+        table = pd.DataFrame(columns | {"lower": lower, "upper": upper}, names)
         if self.converged:
-            found = comparison.prior_sensitivity(self.maxent, self.fit)
-            found = found.loc[[f"weight[{name}]" for name in names]].set_axis(table.index)
-            doubt = {
-                name: reason
-                for kind, reason in _DOUBTS.items()
-                for finding in self.checks.of(kind)
-                for name in finding.constraints
-            }
-            table["prior_sensitivity"] = found["prior"]
-            table["leans_on_prior"] = found["leans_on_prior"]
-            table["doubt"] = [doubt.get(name, "") for name in names]
+            widened = self.fit.copy()
+            widened["posterior"] = posterior.assign(_q=(("chain", "draw", "_row"), draws))
+            found = comparison.prior_sensitivity(self.maxent, widened)
+            found = found.loc[[f"_q[{i}]" for i in range(len(names))]]
+            table["prior_sensitivity"] = found["prior"].to_numpy()
+            table["leans_on_prior"] = found["leans_on_prior"].to_numpy()
+        return table
+
+    @cached_property
+    def weights(self) -> pd.DataFrame:
+        """The posterior of each weight, heaviest first, with any ``doubt`` that a check raised."""
+        table = self._quantities[: len(self.data.constraints)].rename_axis("constraint")
+        doubt = {
+            name: reason
+            for kind, reason in _DOUBTS.items()
+            for finding in self.checks.of(kind)
+            for name in finding.constraints
+        }
+        table = table.assign(doubt=[doubt.get(name, "") for name in table.index])
         return table.sort_values("mean", ascending=False, kind="stable")
 
     @cached_property
-    def _by_input(self) -> Tableaux:
+    def combinations(self) -> pd.DataFrame:
+        """The posterior of the sums through which confounded weights act, sharpest first."""
+        table = self._quantities[len(self.data.constraints) :].rename_axis("combination")
+        return table.sort_values("sd", kind="stable")
+
+    @cached_property
+    def by_input(self) -> Tableaux:
+        """The data with the trials of each input added up, unless the weights vary between them."""
         return self.data if self.groups else merge_trials(self.data)
 
     @cached_property
-    def rates(self) -> xr.Dataset:
-        """MaxEnt's rate of each form, with the ``count`` and the ``tokens`` of its tableau."""
-        return self._rates(self._by_input)
+    def pooled(self) -> Tableaux | None:
+        """The distinct tableaux, where the rates of single inputs are mostly noise."""
+        data = self.by_input
+        if self.groups or data.proportions or not len(self.conflict):
+            return None
+        if np.median(data.totals[data.totals > 0]) >= FEW_TOKENS:
+            return None
+        pooled = data.distinct().data
+        return pooled if 2 * pooled.n_tableaux <= data.n_tableaux else None
 
     @cached_property
-    def pooled_rates(self) -> xr.Dataset | None:
-        """The rates of distinct tableaux, where those of single inputs are mostly noise."""
-        if self.rates.sizes["candidate"] <= _FEW_FORMS:
-            return None
-        pooled = self.data.distinct(self.groups).data
-        return self._rates(pooled) if pooled.n_tableaux < self._by_input.n_tableaux else None
-
-    def _rates(self, data: Tableaux) -> xr.Dataset:
-        rates = self.maxent.rates(self.mode or self.fit, data)
-        rows = rates["candidate"].values
-        columns: dict[str, Any] = {name: data.groups[name] for name in self.groups}
-        columns = {name: np.array(v, object)[data.tableau[rows]] for name, v in columns.items()}
-        columns["count"] = data.counts[rows]
-        return rates.assign({name: ("candidate", column) for name, column in columns.items()})
+    def rates(self) -> xr.Dataset:
+        """MaxEnt's rate of each form of `by_input`."""
+        return self.maxent.rates(self.mode or self.fit, self.by_input)
 
     @cached_property
     def misfits(self) -> pd.DataFrame:
-        """The posterior predictive check of each input, worst first."""
-        return comparison.predictive_check(self.maxent, self.fit, seed=self.seed)
+        """The posterior predictive check of each input, or of `pooled` if any, worst first."""
+        table = comparison.predictive_check(self.maxent, self.fit, self.pooled, seed=self.seed)
+        return table.iloc[np.lexsort((-abs(table.observed - table.predicted), table.p_value))]
 
     @cached_property
     def learned(self) -> pd.DataFrame:
@@ -166,9 +181,9 @@ def _unobserved(result: Analysis) -> None:
 def _proportions(result: Analysis) -> None:
     data = result.data
     result.mode = result.maxent.mode()
-    result.left_out["The MaxEnt posterior"] = NEEDS_TOKENS
+    result.left_out["The MaxEnt posterior"] = _NEEDS_TOKENS
     if len(result.conflict):
-        result.left_out["The posterior over rankings"] = NEEDS_TOKENS
+        result.left_out["The posterior over rankings"] = _NEEDS_TOKENS
     else:
         # Without slips, one token of a form says as much as any number.
         with _optional(result, "Optimality Theory"):

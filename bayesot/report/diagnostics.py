@@ -12,6 +12,7 @@ from bayesot.comparison.sensitivity import flatten
 from bayesot.plots.style import shorten, styled
 
 _COLUMNS = 3
+_VECTOR_DRAWS = 1000
 
 
 @styled
@@ -30,7 +31,9 @@ def ranks(fit: xr.DataTree, parameters: Sequence[str]) -> Figure:
 def energy(fit: xr.DataTree) -> Figure:
     """Draw the energy and its transitions."""
     plot = azp.plot_energy(fit, backend="matplotlib", figure_kwargs={"figsize": (7, 2.4)})
-    return plot.viz["figure"].item()
+    figure = plot.viz["figure"].item()
+    figure.axes[0].locator_params(axis="y", integer=True)  # The chains.
+    return figure
 
 
 def _panels(plot: Callable, fit: xr.DataTree, parameters: Sequence[str], visuals: Any) -> Figure:
@@ -55,5 +58,8 @@ def _panels(plot: Callable, fit: xr.DataTree, parameters: Sequence[str], visuals
     )
     figure = collection.viz["figure"].item()
     for axes in figure.axes:
+        # As vectors, long chains take megabytes.
+        for lines in (*axes.lines, *axes.collections):
+            lines.set_rasterized(shape[1] > _VECTOR_DRAWS)
         axes.set_title(shorten(axes.get_title()), size=9)
     return figure

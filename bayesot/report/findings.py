@@ -1,23 +1,26 @@
 """What the data do and do not determine, in plain words."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayesot.checks.findings import listing, plural
 from bayesot.comparison.entries import enter
 from bayesot.comparison.positions import FIRM
+from bayesot.comparison.predictive import INTERVAL
 from bayesot.ranking import Posterior
 from bayesot.report import words
-from bayesot.report.analysis import Analysis
+from bayesot.report.analysis import FEW_TOKENS, Analysis
 from bayesot.report.words import names
 
 DETERMINED = "What the data determine"
-OPEN = "What they do not determine"
+OPEN = "What the data do not determine"
 FIT = "How well the grammars fit"
 
-_CONDITIONS = 4
+_LONGEST = 240
 
 
 class Point(NamedTuple):
@@ -79,7 +82,7 @@ def _strict(post: Posterior) -> Iterator[Point]:
         yield Point(OPEN, "The data say nothing about the ranking.", detail, "rankings")
         return
     if post.volume == 1:
-        detail = f"It is {words.ranking(post.most_probable)}."
+        detail = f"It is {words.ranking(post.most_probable, 30)}."
         yield Point(DETERMINED, f"Just {words.volume(post)} fits the data.", detail, "rankings")
         return
     for place, verb, axis in (("on top", "outranks", 1), ("at the bottom", "is below", 0)):
@@ -87,11 +90,11 @@ def _strict(post: Posterior) -> Iterator[Point]:
             detail = f"It {verb} every other constraint in every ranking that fits."
             yield Point(DETERMINED, f"{name} is {place}: that is certain.", detail, "rankings")
     conditions, pairs = post.conditions, k * (k - 1) // 2
-    demands = "; ".join(conditions[:_CONDITIONS])
-    if len(conditions) > _CONDITIONS or len(demands) > 240:
+    demands = "; ".join(conditions)
+    if len(demands) > _LONGEST:
         demands = plural(len(conditions), "ranking condition")
     detail = (
-        f"They are those that meet {demands}. That settles {certain.sum():,} of the "
+        f"They have to meet {demands}. That settles {certain.sum():,} of the "
         f"{plural(pairs, 'pair')} of constraints."
     )
     yield Point(DETERMINED, f"{words.volume(post)} fit the data.", detail, "rankings")
@@ -108,28 +111,26 @@ def _learner(result: Analysis) -> Iterator[Point]:
         claim = "The GLA's values are point estimates, with no measure of their support."
         if result.run["drifting"].any():
             claim = "The GLA's values drift, and so estimate nothing."
-        detail = f"{ends} That its runs agree shows only that the learner is repeatable."
-        firm = enter(result.run).above() >= FIRM
-        yield Point(OPEN, claim, detail if firm.any() else ends, "learner")
+        detail = f"{ends} Where the runs agree, that shows only that the learner is repeatable."
+        yield Point(OPEN, claim, detail, "learner")
         return
     p = post.dominance.values
     undecided = (p > 1 - FIRM) & (p < FIRM)
     if not undecided.any():
         return
     involved = set(np.array(post.constraints, object)[undecided.any(axis=1)])
-    among = names(name for name in order if name in involved)
-    whole = undecided.sum() == len(involved) * (len(involved) - 1)
+    pairs = int(undecided.sum()) // 2
+    what = f"of {pairs:,} of the {math.comb(len(order), 2):,} pairs of constraints"
+    if pairs == math.comb(len(involved), 2):
+        what = f"among {names(name for name in order if name in involved)}"
     agreed = ((enter(result.run).above() >= FIRM) & undecided).sum()
     detail = (
-        f"{ends} But the data leave {plural(undecided.sum() // 2, 'pair')} open, with a "
+        f"{ends} But the data leave {plural(pairs, 'pair')} open, with a "
         f"probability between {1 - FIRM:.2f} and {FIRM} either way."
     )
     if agreed:
         detail += f" The runs agree on {agreed:,} of these all the same."
-    claim = (
-        f"{'The' if whole else 'Part of the'} order among {among} comes from the learner's path, "
-        "not from the data."
-    )
+    claim = f"The order {what} comes from the learner's path, not from the data."
     yield Point(OPEN, claim, detail, "estimates")
 
 
@@ -142,9 +143,10 @@ def _identification(result: Analysis) -> Iterator[Point]:
         yield Point(OPEN, claim, finding.sentence, "checks")
     if idle := [name for finding in checks.of("idle") for name in finding.constraints]:
         verb = "decides" if len(idle) == 1 else "decide"
-        yield Point(OPEN, f"{names(idle)} never {verb} anything.", checks.ADVICE["idle"], "checks")
+        detail = "Only the prior gives such a constraint a weight or a rank."
+        yield Point(OPEN, f"{names(idle)} never {verb} anything.", detail, "checks")
     if tangled := [name for finding in checks.of("confounded") for name in finding.constraints]:
-        claim = f"The weights of {names(tangled)} are known only in combination."
+        claim = f"The weights of {names(tangled)} can be known only in combination."
         yield Point(OPEN, claim, checks.summary if result.data.counts.any() else "", "checks")
 
 
@@ -166,27 +168,42 @@ def _weights(result: Analysis) -> Iterator[Point]:
         yield Point(OPEN, claim, detail, "diagnostics")
         return
     table, k = result.weights, len(result.weights)
-    firm = table[~table["leans_on_prior"] & (table["doubt"] == "")]
-    if len(firm):
-        shown = [
-            f"{name} {words.weight(row['mean'])} "
-            f"({words.weight(row['lower'])} to {words.weight(row['upper'])})"
-            for name, row in firm.iterrows()
-        ]
+    if len(firm := table[~table["leans_on_prior"] & (table["doubt"] == "")]):
         claim = f"{_some(len(firm), k, 'rest')} on the data, not on the prior."
-        yield Point(DETERMINED, claim, f"With 89% intervals: {names(shown, 4)}.", "weights")
-    draws = enter(result.maxent, result.fit).values()
-    heaviest = np.bincount(draws.argmax(axis=1)) / len(draws)
-    if k > 1 and heaviest.max() >= FIRM:
-        name = result.data.constraints[heaviest.argmax()]
-        detail = f"The posterior probability of that is {words.chance(heaviest.max())}."
-        yield Point(DETERMINED, f"{name} has the largest MaxEnt weight.", detail, "weights")
+        yield Point(DETERMINED, claim, f"With 89% intervals: {_values(firm)}.", "weights")
+    if len(firm := result.combinations.query("not leans_on_prior")):
+        claim = f"The data fix {plural(len(firm), 'combination')} of confounded weights."
+        yield Point(DETERMINED, claim, f"With 89% intervals: {_values(firm)}.", "weights")
+    yield from _order(result)
     if len(leaning := table.index[table["leans_on_prior"]]):
+        which = f" for {names(leaning)}" * (len(leaning) < k)
         detail = (
-            f"Another prior than {result.maxent.prior} would give other values for "
-            f"{names(leaning)}. Report the prior with them."
+            f"A prior other than {result.maxent.prior} would give other values{which}, so report "
+            "the prior too."
         )
         yield Point(OPEN, f"{_some(len(leaning), k, 'lean')} on the prior.", detail, "weights")
+
+
+def _order(result: Analysis) -> Iterator[Point]:
+    """The prior treats all weights alike, so any order among them comes from the data."""
+    entry, k = enter(result.maxent, result.fit), len(result.data.constraints)
+    draws, said = entry.values(), 0
+    heaviest = np.bincount(draws.argmax(axis=1)) / len(draws)
+    if k > 1 and heaviest.max() >= FIRM:
+        name, said = result.data.constraints[heaviest.argmax()], k - 1
+        detail = f"The posterior probability of that is {words.chance(heaviest.max())}."
+        yield Point(DETERMINED, f"{name} has the largest MaxEnt weight.", detail, "weights")
+    if (pairs := (entry.above() >= FIRM).sum()) > said:
+        claim = f"The data order {pairs:,} of the {math.comb(k, 2):,} pairs of MaxEnt weights."
+        detail = f"In each, one weight is the larger with a probability of {FIRM} or more."
+        yield Point(DETERMINED, claim, detail, "weights")
+
+
+def _values(table: pd.DataFrame) -> str:
+    """List the first few means, each with its interval."""
+    numbers = table[["mean", "lower", "upper"]].map(words.weight)
+    shown = ["{} = {} ({} to {})".format(*row) for row in numbers.itertuples()]
+    return names(shown, 1 if max(map(len, shown[:4])) > _LONGEST / 3 else 3)
 
 
 def _some(n: int, k: int, verb: str) -> str:
@@ -199,39 +216,50 @@ def _groups(result: Analysis) -> Iterator[Point]:
     if result.fit is None or not result.converged:
         return
     for group in result.groups:
-        draws = result.fit["posterior"][f"{group}_spread"]
-        spread = draws.mean(["chain", "draw"]).to_series().sort_values(ascending=False)
-        largest = names((f"{c} ({words.weight(sd)})" for c, sd in spread[:3].items()), 3)
-        yield Point(
-            FIT,
-            f"Each {group} has weights of their own, around those of the population.",
-            f"Across {result.fit['posterior'].sizes[group]:,} of them, the standard deviation is "
-            f"estimated largest for {largest}.",
-            "groups",
-        )
+        spread = result.fit["posterior"].to_dataset()[f"{group}_spread"]
+        draws = spread.values.reshape(-1, spread.shape[-1])
+        lower, upper = np.quantile(draws, INTERVAL, axis=0)
+        columns = {"mean": draws.mean(axis=0), "lower": lower, "upper": upper}
+        table = pd.DataFrame(columns, spread[f"{group}_constraint"].values)
+        # A spread is above 0 by definition. It counts only if its interval keeps well clear of 0.
+        clear = table.query("lower > mean / 3").sort_values("mean", ascending=False)
+        if len(clear):
+            claim = f"The weight of {names(clear.index)} clearly differs by {group}."
+            detail = f"Standard deviations, with 89% intervals: {_values(clear)}."
+            yield Point(DETERMINED, claim, detail, "groups")
+        else:
+            claim = f"The data do not show which weights differ by {group}."
+            detail = "The interval of every standard deviation comes near zero."
+            yield Point(OPEN, claim, detail, "groups")
 
 
 def _fit(result: Analysis) -> Iterator[Point]:
     if result.converged:
         table = result.misfits
-        bad, inputs = table[table["flagged"]], plural(len(table), "input")
+        unit = "input" if result.pooled is None else "violation pattern"
+        bad, inputs = table[table["flagged"]], plural(len(table), unit)
         claim = f"MaxEnt clearly misses the rates of {len(bad):,} of the {inputs}."
         if len(bad):
             worst = bad.iloc[0]
             detail = (
-                f'The worst is "{worst.name}" → "{worst["output"]}": {worst["observed"]:.1%} of '
+                f'The worst is {"that of " * (result.pooled is not None)}"{worst.name}" → '
+                f'"{worst["output"]}": {worst["observed"]:.1%} of '
                 f"{plural(worst['tokens'], 'token')}, where it predicts {worst['predicted']:.1%}."
             )
         else:
-            claim = "No input clearly contradicts MaxEnt."
+            claim = f"No {unit} clearly contradicts MaxEnt."
             detail = f"Of {inputs}, none has counts that the posterior would rarely produce."
-            if table["tokens"].median() < 5:
-                detail += " With so few tokens for each input, this is a weak test."
+            if table["tokens"].median() < FEW_TOKENS:
+                detail += " With so few tokens for each, this is a weak test."
         yield Point(FIT, claim, detail, "fit")
     elif result.mode is not None:
         miss = abs(result.rates["mean"] - result.rates["observed"])
         claim = f"MaxEnt's mode misses a rate by {100 * miss.mean():.1f} points on average."
-        yield Point(FIT, claim, f"The largest miss is {100 * miss.max():.1f} points.", "fit")
+        detail = (
+            f"The largest miss is {100 * miss.max():.1f} points. Some of that is the pull of the "
+            "prior, which real counts would weaken."
+        )
+        yield Point(FIT, claim, detail, "fit")
     claims = {
         "bounded": "Some observed outputs are harmonically bounded.",
         "rates": "Some inputs have the same violation differences but different rates.",

@@ -68,7 +68,7 @@ class Report:
                 "volume": post.volume,
                 "slip": float(post.slip.mean),
                 "conditions": post.conditions,
-                "dominance": post.dominance.to_pandas().to_dict("index"),
+                "dominance": post.dominance.to_series().unstack().to_dict("index"),
             }
         if result.run is not None:
             numbers["gla"] = result.learned.to_dict("index")

@@ -11,17 +11,16 @@ import bayesot as bo
 from bayesot import plots
 from bayesot.checks.findings import plural
 from bayesot.comparison.entries import enter
-from bayesot.learners import learner_of
+from bayesot.learners.descriptions import SCHEDULE
 from bayesot.report import words
 from bayesot.report.analysis import Analysis
 from bayesot.report.blocks import Block, Items, Picture, Table
 from bayesot.report.live import live_tableau
 
 _TEXT, _WEIGHT, _RATE, _COUNT = "{}", "{:.2f}", "{:.1%}", "{:,.0f}"
-_CONSTRAINT = {"constraint": ("Constraint", _TEXT)}
 _INTERVAL = {"lower": ("89% from", _WEIGHT), "upper": ("to", _WEIGHT)}
 _WORST = 6
-_LANGUAGES, _INPUTS = 30, 12
+_LANGUAGES, _INPUTS = 100, 12
 _TYPOLOGY_CELLS = 1_000_000
 _PACKAGES = "pymc", "pytensor", "nutpie", "arviz", "numba", "numpy", "scipy"
 
@@ -77,28 +76,40 @@ def _weights(result: Analysis) -> Iterator[Block]:
             "counts. Real counts would outweigh the prior more, and so give larger weights."
         )
         table = result.mode.weights.to_series().sort_values(ascending=False).reset_index()
-        yield Table("weights", table, "", _CONSTRAINT | {"weight": ("Mode", _WEIGHT)})
+        columns = {"constraint": ("Constraint", _TEXT), "weight": ("Mode", _WEIGHT)}
+        yield Table("weights", table, "", columns)
     if result.fit is None:
         return
     whose = "The population's weights" if result.groups else "The weights"
     caption = f"{whose} under a {result.maxent.prior} prior: means, with 50% and 89% intervals."
-    columns = _CONSTRAINT | {"mean": ("Mean", _WEIGHT), "sd": ("SD", _WEIGHT)} | _INTERVAL
+    columns = {"mean": ("Mean", _WEIGHT), "sd": ("SD", _WEIGHT)} | _INTERVAL
     if result.converged:
         columns["prior_sensitivity"] = "Sensitivity to the prior", "{:.3f}"
-        columns["note"] = "Note", _TEXT
         remark = "A weight leans on the prior if its power-scaling sensitivity is over 0.05."
     else:
         caption += " The chains did not converge, so each is drawn by itself."
         remark = "These figures mix chains that did not converge. Do not report them."
+    columns["note"] = "", _TEXT
     yield Picture("weights", plots.weights(result.fit), caption)
-    table = result.weights.reset_index()
-    if result.converged:
-        leaning = np.where(table.pop("leans_on_prior"), "leans on the prior", "")
-        notes = zip(table.pop("doubt"), leaning, strict=True)
-        table["note"] = ["; ".join(filter(None, pair)) for pair in notes]
+    for name, table, caption in (
+        ("weights", result.weights, remark),
+        ("combinations", result.combinations, "The confounded weights act only through these."),
+    ):
+        if len(table):
+            table = _noted(table.reset_index(), result.converged)
+            label = {table.columns[0]: (table.columns[0].capitalize(), _TEXT)}
+            yield Table(name, table, caption, label | columns)
+
+
+def _noted(table: pd.DataFrame, converged: bool) -> pd.DataFrame:
+    """Gather the reasons to doubt each row in one column, which the CSV file then has too."""
+    doubts = table.pop("doubt") if "doubt" in table else [""] * len(table)
+    if converged:
+        others = np.where(table.pop("leans_on_prior"), "leans on the prior", "")
     else:
-        table["converged"] = False
-    yield Table("weights", table, remark, columns)
+        others = np.full(len(table), "not converged")
+    notes = zip(doubts, others, strict=True)
+    return table.assign(note=["; ".join(filter(None, pair)) for pair in notes])
 
 
 def _groups(result: Analysis) -> Iterator[Block]:
@@ -162,11 +173,15 @@ def _diagnostics(result: Analysis) -> Iterator[Block]:
 def _fit(result: Analysis) -> Iterator[Block]:
     if result.fit is None and result.mode is None:
         return
-    rates, caption = result.pooled_rates, "Under MaxEnt, a form that fits lies on the diagonal."
-    if rates is None:
-        rates = result.rates
-    else:
-        caption += " Inputs with the same violation differences are pooled, under the first's name."
+    rates, caption = result.rates, "Under MaxEnt, a form that fits lies on the diagonal."
+    if result.pooled is not None:
+        rates = result.maxent.rates(result.fit, result.pooled)
+        yield (
+            "Most inputs have only a few tokens, so those with the same violation differences are "
+            "pooled here, under the name of the first."
+        )
+    if rates["observed"].fillna(0).isin([0, 1]).all():
+        caption += " Nothing varies in these data, so the forms gather in the corners."
     if result.groups:
         caption += f" The forms of each {words.names(result.groups)} count separately."
     yield Picture("rates", plots.observed_predicted(rates), caption)
@@ -177,7 +192,7 @@ def _fit(result: Analysis) -> Iterator[Block]:
             "tokens": ("Tokens", _COUNT),
             "observed": ("Observed", _RATE),
             "predicted": ("Predicted", _RATE),
-            "lower": ("89% from", _RATE),
+            "lower": ("Replicated: 89% from", _RATE),
             "upper": ("to", _RATE),
             "verdict": ("", _TEXT),
         }
@@ -189,8 +204,13 @@ def _fit(result: Analysis) -> Iterator[Block]:
             "rate of 5%."
         )
         yield Table("misfits", table, caption, columns, rows=10)
-    order = [*result.groups, "input", "output", "count", "observed", "mean"]
-    table = result.rates.to_dataframe()[order + ["lower", "upper"] * (result.mode is None)]
+    data, table = result.by_input, result.rates.to_dataframe()
+    table["count"] = data.counts[table.index]
+    order = ["input", "output", "count", "observed", "mean"]
+    table = table[order + ["lower", "upper"] * (result.mode is None)]
+    for group in result.groups:
+        labels = np.array(data.groups[group], object)[data.tableau[table.index]]
+        table.insert(0, group, labels, allow_duplicates=True)
     table = table.rename(columns={"mean": "predicted"}).reset_index(drop=True)
     yield Table("rates", table, "The observed and predicted rate of every form.")
 
@@ -221,12 +241,13 @@ def _rankings(result: Analysis) -> Iterator[Block]:
         error = dominance["standard_error"].values.max()
         accuracy = f"They are estimated by sampling, with standard errors up to {error:.2g}."
     caption = f"The probability that one constraint outranks another. {accuracy}"
+    if post.certain.any():
+        caption += " A dot, or a bare 1 or 0, marks a certain ranking."
     yield Picture("dominance", plots.dominance(post), caption)
+    yield Table("dominance", dominance.to_pandas(), "The numbers of this figure.")
     if (dominance >= 0.9).any():
-        caption = "The rankings that are certain or probable. Constraints in one box rank alike."
+        caption = "Certain and probable rankings. The constraints in a box share its lines."
         yield Picture("hasse", plots.hasse(post), caption)
-    caption = "The probability that each row's constraint outranks each column's."
-    yield Table("dominance", dominance.to_pandas(), caption)
 
 
 def _learner(result: Analysis) -> Iterator[Block]:
@@ -236,7 +257,9 @@ def _learner(result: Analysis) -> Iterator[Block]:
         "learning",
         plots.learning_curves(run),
         "The Gradual Learning Algorithm on Stochastic OT. A line is the mean of the runs, and its "
-        "band holds 89% of them. With variation in the data, errors never stop.",
+        "band holds 89% of them."
+        + " No ranking fits the data, so the errors never stop."
+        * bool(len(result.conflict)),
     )
     index = pd.RangeIndex(1, run.sizes["run"] + 1, name="run")
     table = pd.DataFrame(enter(run).values(), index, result.data.constraints)
@@ -274,8 +297,11 @@ def _typology(result: Analysis) -> Iterator[Block]:
 def _record(result: Analysis) -> Iterator[Block]:
     if result.left_out:
         yield Items("Left out", [f"{name}. {why}" for name, why in result.left_out.items()])
-    entries = {"Data": repr(result.data)[1:-1], "SHA-256 of the data": result.data.checksum}
-    entries["Seed"] = str(result.seed)
+    entries = {
+        "Data": repr(result.data).removeprefix("<Tableaux: ")[:-1],
+        "SHA-256 of the data": result.data.checksum,
+        "Seed": str(result.seed),
+    }
     if result.fit is not None or result.mode is not None:
         entries["MaxEnt"] = f"each weight ~ {result.maxent.prior}; temperature 1"
         for group in result.groups:
@@ -285,7 +311,8 @@ def _record(result: Analysis) -> Iterator[Block]:
         entries["Optimality Theory"] = "; ".join(map(str.strip, lines))
     if (run := result.run) is not None:
         entries["GLA"] = (
-            f"{learner_of(run)!r}; {run.sizes['run']} runs of {run.attrs['trials']:,} trials"
+            f"{run.sizes['run']} runs of {run.attrs['trials']:,} trials; all values start equal; "
+            f"noise {run.attrs['noise']:g}; plasticity {', '.join(map(str, SCHEDULE))} in turn"
         )
     versions = {"bayesot": bo.__version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in _PACKAGES}

@@ -15,7 +15,7 @@ def names(labels: Iterable[str], limit: int = 6) -> str:
     return listing(labels, limit, "")
 
 
-def ranking(order: Iterable[str], limit: int = 12) -> str:
+def ranking(order: Iterable[str], limit: int = 6) -> str:
     """Write a ranking from the top, cutting a long one short."""
     order = list(order)
     return " >> ".join(order[:limit] + ["…"] * (len(order) > limit))

@@ -79,6 +79,8 @@
     const heat = slider(
       { name: "Temperature", start, low: start / 20, high: start * 20, logarithmic: true }, draw);
     find(".weights").append(...weights.map((weight) => weight.node));
+    const longest = Math.max(...data.constraints.map((name) => name.length));
+    root.style.setProperty("--label", `${Math.min(Math.max(7, 0.6 * longest), 16)}em`);
     find(".heat").append(heat.node);
 
     const rowsOf = (t) => range(data.offsets[t], data.offsets[t + 1]);
@@ -101,6 +103,9 @@
       select.value = first ?? found[0];
       draw();
     }
+
+    // The tableau, if any, whose marks would push the results out of sight: they then come first.
+    let crowded;
 
     function draw() {
       const t = Number(select.value), rows = rowsOf(t);
@@ -125,10 +130,9 @@
       const columns = range(0, k).filter((j) => k <= ALL_COLUMNS || violated(j, visible));
       weights.forEach(({ node }, j) => node.classList.toggle("idle", k > ALL_COLUMNS && !violated(j, rows)));
 
-      // Where the marks would push the result out of sight, the result comes first.
       const letters = sum(columns.map((j) => Math.max(4, data.constraints[j].length)));
       const arrange = (labels, middle, results) =>
-        columns.length > ALL_COLUMNS ? [...labels, ...results, ...middle] : [...labels, ...middle, ...results];
+        crowded === t ? [...labels, ...results, ...middle] : [...labels, ...middle, ...results];
       const line = (...parts) => make("tr", "", ...arrange(...parts).filter(Boolean));
       find(".tableau").classList.toggle("dense", letters > 60);
       find("thead").replaceChildren(line(
@@ -155,6 +159,10 @@
           `Showing ${ROWS} of ${rows.length.toLocaleString("en")} candidates, the most frequent and the most probable. All of them compete.`,
         columns.length < k && `Hidden: ${k - columns.length} of the constraints, which these candidates do not violate.`,
       ].filter(Boolean).join(" ");
+      if (crowded !== t && find(".frame").scrollWidth > find(".frame").clientWidth) {
+        crowded = t;
+        draw();
+      }
     }
 
     select.onchange = draw;
@@ -164,9 +172,9 @@
     // The input whose outcome is least sure shows best what the sliders do.
     const doubt = (t) => 1 - softmax(rowsOf(t).map(harmony), start).reduce((a, b) => Math.max(a, b));
     const doubts = range(0, Math.min(data.inputs.length, OPTIONS)).map(doubt);
-    list(doubts.indexOf(Math.max(...doubts)));
     find(".waiting").hidden = true;
     find(".body").hidden = false;
+    list(doubts.indexOf(Math.max(...doubts)));
   }
 
   for (const root of document.querySelectorAll(".bayesot-live:not([data-mounted])")) {
