@@ -172,8 +172,7 @@ def analyse(data: Tableaux, seed: int) -> Analysis:
 
 
 def _unobserved(result: Analysis) -> None:
-    for name in ("MaxEnt", "Optimality Theory", "The GLA"):
-        result.left_out[name] = "Nothing is observed."
+    result.left_out["All fits and learners"] = "Nothing is observed."
     with _optional(result, "The typology"):
         result.typology = bo.typology(result.data)
 

@@ -47,16 +47,20 @@ def _unobserved(result: Analysis) -> Iterator[Point]:
     yield Point(
         OPEN, "Nothing is observed, so no weight or ranking is estimated.", detail, "checks"
     )
-    if (found := result.typology) is not None:
+    if (found := result.typology) is None:
+        yield Point(OPEN, "The typology is left out.", result.left_out["The typology"], "omitted")
+    else:
         losers = sum(not volume for volume in found.candidate_volumes)
-        yield Point(
-            DETERMINED,
-            f"The constraints generate {plural(len(found), 'language')}.",
-            f"The largest takes {words.large(found.volumes[0])} of the "
-            f"{words.large(sum(found.volumes))} rankings. Of the "
-            f"{plural(result.data.n_candidates, 'candidate')}, {losers:,} can never win.",
-            "typology",
-        )
+        detail = "Every ranking gives the same outputs."
+        if len(found) > 1:
+            detail = (
+                f"The largest takes {words.large(found.volumes[0])} of the "
+                f"{words.large(sum(found.volumes))} rankings."
+            )
+        if losers:
+            detail += f" Of {result.data.n_candidates:,} candidates, {losers:,} can never win."
+        claim = f"The constraints generate {plural(len(found), 'language')}."
+        yield Point(DETERMINED, claim, detail, "typology")
 
 
 def _ranking(result: Analysis) -> Iterator[Point]:
@@ -82,7 +86,8 @@ def _strict(post: Posterior) -> Iterator[Point]:
         yield Point(OPEN, "The data say nothing about the ranking.", detail, "rankings")
         return
     if post.volume == 1:
-        detail = f"It is {words.ranking(post.most_probable, 30)}."
+        heights = {name: -place for place, name in enumerate(post.most_probable)}
+        detail = f"It is {words.ranking(heights, 30)}."
         yield Point(DETERMINED, f"Just {words.volume(post)} fits the data.", detail, "rankings")
         return
     for place, verb, axis in (("on top", "outranks", 1), ("at the bottom", "is below", 0)):
@@ -103,20 +108,22 @@ def _strict(post: Posterior) -> Iterator[Point]:
 def _learner(result: Analysis) -> Iterator[Point]:
     if result.run is None:
         return
-    order, runs = list(result.learned.index), result.run.sizes["run"]
+    order, runs = result.learned["mean"].to_dict(), result.run.sizes["run"]
     ends = f"On average over {plural(runs, 'run')}, the GLA ends at {words.ranking(order)}."
     post = result.ranking
+    if drifting := int(result.run["drifting"].sum()):
+        detail = f"In {drifting} of {plural(runs, 'run')} they depend on when learning stops."
+        yield Point(OPEN, "The GLA's values drift, and so estimate nothing.", detail, "learner")
+        return
     if post is None or len(result.conflict):
         # Rates of variation bear on the GLA's values, and a posterior with slips ignores them.
         claim = "The GLA's values are point estimates, with no measure of their support."
-        if result.run["drifting"].any():
-            claim = "The GLA's values drift, and so estimate nothing."
         detail = f"{ends} Where the runs agree, that shows only that the learner is repeatable."
         yield Point(OPEN, claim, detail, "learner")
         return
     p = post.dominance.values
     undecided = (p > 1 - FIRM) & (p < FIRM)
-    if not undecided.any():
+    if not undecided.any() or len(set(order.values())) == 1:
         return
     involved = set(np.array(post.constraints, object)[undecided.any(axis=1)])
     pairs = int(undecided.sum()) // 2
@@ -209,7 +216,8 @@ def _values(table: pd.DataFrame) -> str:
 def _some(n: int, k: int, verb: str) -> str:
     if k == 1:
         return f"The MaxEnt weight {verb}s"
-    return f"{'All' if n == k else f'{n} of the'} {k} MaxEnt weights {verb}{'s' * (n == 1)}"
+    which = f"{n:,} of the {k:,}" if n < k else "Both" if k == 2 else f"All {k:,}"
+    return f"{which} MaxEnt weights {verb}{'s' * (n == 1)}"
 
 
 def _groups(result: Analysis) -> Iterator[Point]:
@@ -238,8 +246,9 @@ def _fit(result: Analysis) -> Iterator[Point]:
         table = result.misfits
         unit = "input" if result.pooled is None else "violation pattern"
         bad, inputs = table[table["flagged"]], plural(len(table), unit)
-        claim = f"MaxEnt clearly misses the rates of {len(bad):,} of the {inputs}."
         if len(bad):
+            claim = f"MaxEnt clearly misses the rates of {plural(len(bad), unit)}"
+            claim += f" out of {len(table):,}." if len(table) > 1 else "."
             worst = bad.iloc[0]
             detail = (
                 f'The worst is {"that of " * (result.pooled is not None)}"{worst.name}" → '
@@ -248,7 +257,7 @@ def _fit(result: Analysis) -> Iterator[Point]:
             )
         else:
             claim = f"No {unit} clearly contradicts MaxEnt."
-            detail = f"Of {inputs}, none has counts that the posterior would rarely produce."
+            detail = f"A check of {inputs} found no counts that the posterior would rarely produce."
             if table["tokens"].median() < FEW_TOKENS:
                 detail += " With so few tokens for each, this is a weak test."
         yield Point(FIT, claim, detail, "fit")

@@ -6,12 +6,14 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 
 import bayesot as bo
 from bayesot import plots
 from bayesot.checks.findings import plural
 from bayesot.comparison.entries import enter
 from bayesot.learners.descriptions import SCHEDULE
+from bayesot.plots.style import shorten
 from bayesot.report import words
 from bayesot.report.analysis import Analysis
 from bayesot.report.blocks import Block, Items, Picture, Table
@@ -182,6 +184,8 @@ def _fit(result: Analysis) -> Iterator[Block]:
         )
     if rates["observed"].fillna(0).isin([0, 1]).all():
         caption += " Nothing varies in these data, so the forms gather in the corners."
+    if result.fit is not None and not result.converged:
+        caption += " The predictions mix chains that did not converge."
     if result.groups:
         caption += f" The forms of each {words.names(result.groups)} count separately."
     yield Picture("rates", plots.observed_predicted(rates), caption)
@@ -255,7 +259,7 @@ def _learner(result: Analysis) -> Iterator[Block]:
         return
     yield Picture(
         "learning",
-        plots.learning_curves(run),
+        plots.learning_curves(run.assign_coords(constraint=[*map(shorten, run.constraint.values)])),
         "The Gradual Learning Algorithm on Stochastic OT. A line is the mean of the runs, and its "
         "band holds 89% of them."
         + " No ranking fits the data, so the errors never stop."
@@ -294,9 +298,12 @@ def _typology(result: Analysis) -> Iterator[Block]:
     yield Table("rates", rates, "Each candidate's probability under a random ranking.")
 
 
+def _omitted(result: Analysis) -> Iterator[Block]:
+    for name, reason in result.left_out.items():
+        yield Markup("<p><strong>{}.</strong> {}</p>").format(name, reason)
+
+
 def _record(result: Analysis) -> Iterator[Block]:
-    if result.left_out:
-        yield Items("Left out", [f"{name}. {why}" for name, why in result.left_out.items()])
     entries = {
         "Data": repr(result.data).removeprefix("<Tableaux: ")[:-1],
         "SHA-256 of the data": result.data.checksum,
@@ -333,5 +340,6 @@ SECTIONS: dict[str, tuple[str, Callable[[Analysis], Iterator[Block]]]] = {
     "rankings": ("Rankings", _rankings),
     "learner": ("The GLA", _learner),
     "diagnostics": ("Diagnostics", _diagnostics),
+    "omitted": ("Left out", _omitted),
     "record": ("Record", _record),
 }

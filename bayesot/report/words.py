@@ -1,8 +1,9 @@
 """Numbers and names as they stand in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from itertools import pairwise
 
 from bayesot.checks.findings import listing
 from bayesot.ranking import Posterior
@@ -15,10 +16,13 @@ def names(labels: Iterable[str], limit: int = 6) -> str:
     return listing(labels, limit, "")
 
 
-def ranking(order: Iterable[str], limit: int = 6) -> str:
-    """Write a ranking from the top, cutting a long one short."""
-    order = list(order)
-    return " >> ".join(order[:limit] + ["…"] * (len(order) > limit))
+def ranking(values: Mapping[str, float], limit: int = 6) -> str:
+    """Write constraints from the highest value down, cutting a long ranking short."""
+    first, *rest = order = sorted(values, key=lambda name: -values[name])[:limit]
+    signs = ["=" if math.isclose(values[a], values[b]) else ">>" for a, b in pairwise(order)]
+    steps = [f"{sign} {name}" for sign, name in zip(signs, rest, strict=True)]
+    more = f", with {len(values) - limit:,} more below" * (len(values) > limit)
+    return " ".join([first, *steps]) + more
 
 
 def large(number: int | Decimal) -> str:

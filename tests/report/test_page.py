@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import bayesot as bo
 from bayesot import plots
-from bayesot.report import analysis, write_report
+from bayesot.report import analysis, words, write_report
 from bayesot.report.analysis import analyse
 from bayesot.report.findings import findings
 from bayesot.sampling import posterior
@@ -135,7 +135,7 @@ def test_identified_weights_are_told_from_confounded_and_idle_ones(make):
 def test_without_observations_it_gives_the_typology(tmp_path):
     report = write_report(bo.load("tagalog"), tmp_path)
     assert "The constraints generate 10 languages." in claims(report.findings)
-    assert sections(report) == ["typology", "live", "checks", "record"]
+    assert sections(report) == ["typology", "live", "checks", "omitted", "record"]
     assert table(report, "typology").index.to_numpy().sum() == 720
     assert_links_lead_somewhere(report)
 
@@ -208,4 +208,12 @@ def test_inputs_with_one_token_each_are_pooled_to_find_the_misfit(make):
     singles = [[(i % 10 > 0, [0]), (i % 10 == 0, [1])] for i in range(300)]
     singles += [[(i % 2, [0]), (1 - i % 2, [2])] for i in range(300)]
     found = findings(analyse(make(*singles), 1))
-    assert "MaxEnt clearly misses the rates of 2 of the 2 violation patterns." in claims(found)
+    assert "MaxEnt clearly misses the rates of 2 violation patterns out of 2." in claims(found)
+
+
+def test_equal_values_are_not_written_as_a_ranking():
+    assert words.ranking({"a": 1, "b": 3, "c": 3, "d": 0}, 3) == "b = c >> a, with 1 more below"
+
+
+def test_counts_past_the_range_of_a_float_are_written_out():
+    assert (words.large(34_560), words.large(10**400 * 1666)) == ("34,560", "1.67 × 10⁴⁰³")

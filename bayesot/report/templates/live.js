@@ -18,6 +18,8 @@
     return p >= 0.9995 && p < 1 ? ">99.9%" : `${(100 * p).toFixed(1)}%`;
   }
 
+  const label = (tag, text) => make(tag, "label", make("span", "", text));
+
   function cell(className, text, value) {
     const node = make("td", className, text);
     node.dataset.value = value;
@@ -136,7 +138,7 @@
       const line = (...parts) => make("tr", "", ...arrange(...parts).filter(Boolean));
       find(".tableau").classList.toggle("dense", letters > 60);
       find("thead").replaceChildren(line(
-        [make("th", "label", data.inputs[t]), data.parses && make("th", "label", "Parse")],
+        [label("th", data.inputs[t]), data.parses && label("th", "Parse")],
         columns.map((j) => Object.assign(
           make("th", "mark", make("span", "name", data.constraints[j]), make("span", "weight", fixed(weights[j].value))),
           { title: data.constraints[j] })),
@@ -146,7 +148,7 @@
         const row = rows[i], violations = marks(row);
         const count = data.tokens ? ` (${tokens(i).toLocaleString("en")})` : "";
         const node = line(
-          [make("td", "label", data.outputs[row]), data.parses && make("td", "label", data.parses[row])],
+          [label("td", data.outputs[row]), data.parses && label("td", data.parses[row])],
           columns.map((j) => make("td", "mark", violations[j] ? Number(violations[j].toPrecision(6)) : "")),
           [cell("number harmony", fixed(harmonies[i]), harmonies[i]), rate("probability", p[i]),
             data.parses && rate("probability form", forms.get(formOf(i))[0]),
