@@ -14,10 +14,10 @@ from bayesot.datasets.dutch import MARKEDNESS
 from bayesot.ranking.ercs import bounded
 
 
-def study(name: str, data: bo.Tableaux, learner: bo.GLA) -> None:
-    """Write the table, the pairs and the figure of one dataset."""
+def study(name: str, data: bo.Tableaux, learner: bo.GLA, trials: int = 1000) -> None:
+    """Write the table, the pairs and the figure of one dataset, with errors over `trials`."""
     run = bo.learn(learner, data, runs=20, seed=1)
-    result = bo.against_learner(run, standard_fits(data, seed=1).fits, seed=1)
+    result = bo.against_learner(run, standard_fits(data, seed=1).fits, trials=trials, seed=1)
     print("", name, *result.findings, sep="\n")
     figure = bo.plots.against_learner(result)
     results = {name: result.summary(), f"{name}-pairs": result.pairs, f"{name}-figure": figure}
@@ -27,10 +27,10 @@ def study(name: str, data: bo.Tableaux, learner: bo.GLA) -> None:
 def main() -> None:
     """Run each study."""
     child = bo.GLA(plasticity=0.1, initial={"Faith": 0.0, **dict.fromkeys(MARKEDNESS, 10.0)})
-    study("dutch", bo.load("dutch"), child)
+    study("dutch", bo.load("dutch"), child, 10_000)
     finnish = bo.load("finnish")
     study("finnish", finnish, bo.GLA())
-    study("finnish-possible", finnish.with_counts(finnish.counts * ~bounded(finnish)), bo.GLA())
+    study("finnish-possible", finnish.with_counts(finnish.counts * ~bounded(finnish)), bo.GLA(), 0)
     if os.environ.get("BAYESOT_CORPUS"):
         study(
             "finnish-full", bo.read(corpus() / "otsoft/AnttilaFinnishGenitivePlurals.txt"), bo.GLA()

@@ -1,7 +1,7 @@
 """As temperature takes a grammar from categorical to free variation, which theory keeps up?
 
 One MaxEnt grammar of Tagalog nasal substitution, with invented weights, produces 200 tokens for
-each input at each temperature. Every theory is fitted to them and scored by leaving out a token,
+each input at each temperature. Two posteriors and two learners are scored by leaving out a token,
 and the temperature is estimated back from the known weights.
 """
 
@@ -24,9 +24,9 @@ def trial(temperature: float, seed: int) -> pd.Series:
     """Return each theory's log score per token, and the posterior of the temperature."""
     truth = bo.MaxEnt(bo.load("tagalog"), temperature=temperature)
     data = bo.simulate(truth, WEIGHTS, per_input=200, seed=seed)
-    fitted = standard_fits(data, seed=seed)
-    table = bo.compare({**fitted.fits, "GLA": fitted.run}, seed=seed).loc[[*fitted.fits, "GLA"]]
-    scores = table["elpd"] / data.n_tokens
+    fitted = standard_fits(data, ["maxent", "ot"], seed=seed)
+    models = {**fitted.fits, "GLA": fitted.run, "SGA": bo.learn(bo.SGA(), data, seed=seed)}
+    scores = bo.compare(models, seed=seed).loc[list(models), "elpd"] / data.n_tokens
     scores["truth"] = truth.log_predict(WEIGHTS).values @ data.counts / data.n_tokens
     known = {name: bo.priors.Fixed(weight) for name, weight in WEIGHTS.items()}
     fit = bo.MaxEnt(data, priors=known, temperature=bo.priors.LogNormal(0, 2)).fit(seed=seed)
@@ -44,7 +44,7 @@ def draw(table: pd.DataFrame) -> Figure:
     rates.set(xscale="log", ylabel=f"true rate of {data.candidates[0]!r}")
     for name in table.columns[: table.columns.get_loc("truth")]:
         scores.plot(table[name] - table["truth"], "o-", markersize=3, label=name)
-    scores.set(ylabel="log score per token, less the true grammar's")
+    scores.set(ylabel="log score per token, less the truth's")
     estimates.plot(sweep, sweep, color=GREY, linewidth=0.8)
     estimates.vlines(table.index, table["lower"], table["upper"])
     estimates.plot(table["median"], "o", markersize=3)

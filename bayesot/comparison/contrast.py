@@ -49,7 +49,7 @@ class Contrast:
         The label of the learner's row.
     table : DataFrame
         One row for the learner and one for each posterior. Besides the columns of `compare`:
-        ``rate_error``, the mean absolute error of `rates`; the ``errors`` while learning; the
+        ``rate_error``, the absolute error of `rates` averaged over tokens; the ``errors``; the
         shares of the runs' rates and parameters inside the 89% intervals; the mean
         ``ranking_probability`` of a run's order of constraints, with its ``ranking_error``; and
         how many of `pairs` are open or reversed.
@@ -84,10 +84,11 @@ class Contrast:
         ranked = table.sort_values("elpd", ascending=False, kind="stable")
         best, second = ranked.index[0], ranked.iloc[1]
         if np.isfinite(second["elpd"]):
-            clear = -second["elpd_diff"] > max(2 * second["diff_se"], 4)
+            lead, error = -second["elpd_diff"], second["diff_se"]
+            clear = lead > max(2 * error, 4)
             yield (
                 f"{best} predicts unseen tokens best, {'clearly' if clear else 'but not clearly'} "
-                f"ahead of {second.name} ({-second['elpd_diff']:z,.2f} ± {second['diff_se']:z,.2f})."
+                f"ahead of {second.name} ({lead:z,.2f} ± {error:,.2f})."
             )
         for name, note in table["note"][table["note"] != ""].items():
             yield f"{name}: {note}."
@@ -167,7 +168,8 @@ def against_learner(
     notes = {model: [score.note] if score.note else [] for model, score in scores.items()}
 
     rates = positions.rates(learner, entries, seed)
-    misses = [abs(rates[key] - rates["observed"]).mean("tableau") for key in ("learner", "mean")]
+    share = rates["tokens"] / rates["tokens"].sum()
+    misses = [abs(rates[key] - rates["observed"]).dot(share) for key in ("learner", "mean")]
     table["rate_error"] = [misses[0].values.mean(), *misses[1].values]
     errors, table["errors"] = None, np.nan
     if trials:

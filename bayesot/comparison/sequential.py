@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from bayesot.checks.candidates import profiles
 from bayesot.comparison.entries import Doubts, Entry, Learned, refit
 from bayesot.comparison.jobs import spread
 from bayesot.comparison.validation import failures
@@ -56,12 +57,16 @@ def _foresee(
     (recipe, data, stream), (start, stop) = shared, block
     past = data.with_counts(np.bincount(stream[:start], minlength=data.n_candidates))
     entry = refit(recipe, past, seed)
-    pooled, _, candidate = entry.distinct(data)
+    pooled, _, candidate = distinct = entry.distinct(data)
     rows, tokens = np.unique(candidate[stream[start:stop]], return_inverse=True)
+    # For a learner, an output with the token's own violations is no error.
+    profile = np.empty(pooled.n_candidates, np.int64)
+    profile[candidate] = profiles(distinct)
+    twins = np.bincount(profile)[profile[rows], None]
     # The floor keeps the rankings that err least, should a token refute all that were drawn.
     p = np.hstack(list(entry.draws_at(pooled, rows, _DRAWS, seed))).T.clip(min=1e-300)
     log_weights, missed = np.zeros((1, p.shape[1])), []
     for some in np.array_split(tokens, -(-len(tokens) // _TOKENS_AT_ONCE)):
         log_weights = np.vstack([log_weights[-1], np.log(p[some])]).cumsum(axis=0)
-        missed.append((softmax(log_weights[:-1], axis=1) * (1 - p[some])).sum(axis=1))
+        missed.append((softmax(log_weights[:-1], axis=1) * (1 - twins[some] * p[some])).sum(axis=1))
     return np.concatenate(missed), entry.doubts

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from bayesot.comparison.positions import FIRM
-from bayesot.plots.style import COLOURS, GREY, shorten, styled
+from bayesot.plots.style import COLOURS, GREY, label_rows, shorten, styled
 
 if TYPE_CHECKING:
     from bayesot.comparison import Contrast
@@ -55,12 +55,8 @@ def against_learner(result: Contrast) -> Figure:
 
 
 def _label(axes: Axes, title: str, labels: Iterable[str], total: int, choice: str) -> None:
-    shown = list(map(shorten, labels))
-    axes.set_yticks(range(len(shown)), shown, fontsize=8)
-    axes.set_ylim(len(shown) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    for row in range(0, len(shown), 2):
-        axes.axhspan(row - 0.5, row + 0.5, color=GREY, alpha=0.08, linewidth=0)
+    shown = list(labels)
+    label_rows(axes, shown)
     axes.set_title(title + f"\n(the {len(shown)} {choice} of {total:,})" * (total > len(shown)))
 
 
@@ -88,7 +84,8 @@ def _rates(axes: Axes, result: Contrast, models: _Looks) -> None:
     axes.set_xlabel("predicted minus observed, in points (89% intervals)")
     columns = (rates[key].values for key in ("input", "inputs", "output", "observed"))
     labels = (
-        f"{given}{f' (+{n - 1:,})' if n > 1 else ''} → {output} {rate:.0%}"
+        f"{shorten(given, 10 if n > 1 else 14)}{f' (+{n - 1})' if n > 1 else ''} → "
+        f"{shorten(output, 10 if n > 1 else 14)} {rate:.0%}"
         for given, n, output, rate in zip(*columns, strict=True)
     )
     _label(axes, "Rates", labels, total, "commonest")

@@ -38,6 +38,14 @@ def test_errors_are_those_of_the_exact_sequential_posterior(maxent, small, grid)
     assert result.errors["SGA"].tolist() == run["errors"][0, 1:].values.tolist()
 
 
+def test_a_tied_output_is_an_error_for_neither(make):
+    data = make([(5, [0, 1]), (0, [1, 0]), (0, [0, 1])])
+    model, run = bo.OT(data), bo.learn(bo.GLA(), data, trials=300, runs=1, seed=1)
+    errors = bo.against_learner(run, {"ot": (model, model.fit())}).table["errors"]
+    # The first token is a coin toss, and settles the ranking.
+    assert errors["ot"] == pytest.approx(0.5, abs=0.07) and errors["GLA"] < 10
+
+
 def test_weights_are_placed_only_where_the_data_identify_them(make):
     data = make([(400, [0, 0, 0]), (100, [1, 1, 0])], [(1, [0, 0, 0]), (0, [0, 0, 1])])
     model = bo.MaxEnt(data)

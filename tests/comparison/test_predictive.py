@@ -66,7 +66,8 @@ def test_naapuri_is_flagged_against_ministeri(corpus):
     model = bo.MaxEnt(bo.read(corpus / "anttila-praat" / "Anttila.txt"))
     table = predictive_check(model, model.fit(seed=1))
     assert table.loc[["naapuri", "ministeri"], "flagged"].all() and table["flagged"].sum() <= 4
-    assert table.loc[["naapuri", "ministeri"], "against"].tolist() == ["ministeri", "naapuri"]
+    assert "ministeri" in table.loc["naapuri", "against"]
+    assert table.loc["ministeri", "against"] == "naapuri"
 
 
 def test_inputs_that_must_be_treated_alike_are_named(make):

@@ -61,9 +61,14 @@ def test_the_tableaux_of_one_input_leave_together(maxent, small, grid):
 
 
 def test_a_left_out_speaker_is_predicted_as_a_new_one(make):
-    rates = (38, 37, 39, 2)
-    data = make(*([(n, [0]), (40 - n, [1])] for n in rates), groups={"speaker": "abcd"})
-    model = bo.MaxEnt(data, prior=bo.priors.Normal(0, 2, signed=True), by="speaker")
+    rates = (9, 8, 9, 1)
+    data = make(*([(n, [0]), (10 - n, [1])] for n in rates), groups={"speaker": "abcd"})
+    model = bo.MaxEnt(
+        data,
+        prior=bo.priors.Normal(0, 2, signed=True),
+        by="speaker",
+        spread=bo.priors.HalfNormal(1),
+    )
     others = model.with_data(data.take([0, 1, 2]))
     new = others.predict(others.fit(seed=1, draws=2000), data.take([3])).mean(["chain", "draw"])
     score = loo(model, model.fit(seed=1), leave_out="speaker")
@@ -131,11 +136,11 @@ def test_a_learner_never_sees_the_token_that_it_is_scored_on(make):
     def data(k):
         return make(*([(1, 0 * row), (0, row)] for row in np.eye(k)))
 
-    for k, method in ((3, "relearned"), (51, "10 folds")):
+    for k, method in ((3, "relearned"), (51, "folds")):
         run = bo.learn(bo.SGA(), data(k), trials=2000, runs=2, seed=1)
         assert bo.learners.predict(run)[:, ::2].min() > 0.6
         score = loo(run)
-        assert score.method == method and score.elpd == pytest.approx(k * np.log(0.5))
+        assert score.method.endswith(method) and score.elpd == pytest.approx(k * np.log(0.5))
 
 
 def test_compare_pairs_the_differences(maxent, small):
@@ -163,7 +168,7 @@ def test_refusals(maxent, small, make):
     lone = bo.OT(make([(2, [0]), (0, [1])]))
     for message, call in {
         "different data": lambda: compare({"a": maxent, "b": (other, other.fit())}),
-        "another model": lambda: loo(bo.MaxEnt(small), fit),
+        "other priors": lambda: loo(bo.MaxEnt(small), fit),
         "other data": lambda: loo(model.with_data(other.data), fit),
         "needs the posterior": lambda: loo(model, {"C1": 1, "C2": 1}),
         "with its fit": lambda: compare({"a": model}),
