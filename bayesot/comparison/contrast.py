@@ -28,7 +28,7 @@ _HEADINGS = {
     "elpd_diff": ("  behind the best", "{:z,.2f}"),
     "diff_se": ("  standard error of that", "{:z,.2f}"),
     "method": ("  method", "{}"),
-    "rate_error": ("mean error of the rates", "{:.2%}"),
+    "rate_error": ("mean error in commonest outputs", "{:.2%}"),
     "errors": ("errors while learning", "{:,.1f}"),
     "rates_inside": ("learner's rates in the 89% interval", "{:.0%}"),
     "parameters_inside": ("learner's parameters in it", "{:.0%}"),

@@ -69,7 +69,8 @@ def bayes_factor(
     if not names:
         raise ModelError("Name at least one constraint to drop.")
     seeds = generator(seed).integers(2**62, size=2).tolist()
-    full = model.log_evidence(model.fit(seed=seeds[0]) if fit is None else fit)
+    own: Any = model.fit(seed=seeds[0]) if fit is None else fit
+    full = model.log_evidence(own)
     try:
         reduced = _log_evidence(_without(model, names), seeds[1])
     except InconsistentError:

@@ -49,7 +49,7 @@ def against_learner(result: Contrast) -> Figure:
         panel(axes, result, models)
     handles = [Line2D([], [], color="black", marker="|", linestyle="")]
     handles += [Line2D([], [], markersize=4, **look) for look in models.values()]
-    labels = [f"{result.learner} (each run)", *models]
+    labels = [f"{result.learner} (each run)", *map(shorten, models)]
     figure.legend(handles, labels, loc="outside upper center", ncols=len(labels))
     return figure
 

@@ -51,7 +51,9 @@ def observed_predicted(rates: xr.Dataset) -> Figure:
 def _points(axes: Axes, rates: xr.Dataset) -> None:
     x, y = rates["mean"].values, rates["observed"].values
     axes.hlines(y, rates["lower"], rates["upper"], color=COLOURS[0], linewidth=1, alpha=0.5)
-    label = f"a form: posterior mean and {rates.attrs['prob']:.0%} interval"
+    label = "a form"
+    if (rates["lower"] < rates["upper"]).any():
+        label += f": mean and {rates.attrs['prob']:.0%} interval"
     axes.scatter(x, y, s=14, color=COLOURS[0], linewidths=0, label=label, zorder=3)
     # A form that is too rare has a rival that is too common, so one side names them all.
     heights: list[float] = []
@@ -70,6 +72,7 @@ def _points(axes: Axes, rates: xr.Dataset) -> None:
                 ha="right" if side < 0 else "left",
                 va="center",
                 fontsize=7,
+                bbox={"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5},
             )
 
 
