@@ -1,7 +1,10 @@
+from . import checks as checks
+from . import comparison as comparison
 from . import learners as learners
 from . import plots as plots
 from . import priors as priors
 from . import ranking as ranking
+from . import stochastic as stochastic
 from .comparison import against_learner as against_learner
 from .comparison import bayes_factor as bayes_factor
 from .comparison import calibrate as calibrate
