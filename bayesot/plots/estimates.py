@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from bayesot.comparison.entries import main_variable
 from bayesot.comparison.predictive import INTERVAL
@@ -106,8 +106,8 @@ def _runs(axes: Axes, run: xr.Dataset, final: xr.DataArray) -> None:
         values = values - np.median(values, axis=1, keepdims=True)
         label = "Value minus each run's median"
         axes.set_xscale("symlog", linthresh=10)
-        axes.xaxis.set_major_formatter("{x:,g}")
-        axes.tick_params(axis="x", labelsize=7)
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.tick_params(axis="x", labelsize=8)
     axes.plot(values.ravel(), rows.ravel(), "|", color=COLOURS[1], markersize=7)
     title = run.attrs["learner"] + " (drifting)" * bool(run["drifting"].any())
     axes.set(title=title, xlabel=label)

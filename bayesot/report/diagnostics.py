@@ -1,6 +1,7 @@
 """ArviZ's diagnostic plots, of the parameters that mixed worst."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import arviz_plots as azp
@@ -24,7 +25,9 @@ def trace(fit: xr.DataTree, parameters: Sequence[str]) -> Figure:
 @styled
 def ranks(fit: xr.DataTree, parameters: Sequence[str]) -> Figure:
     """Draw how far each chain's ranks are from uniform."""
-    return _panels(azp.plot_rank, fit, parameters, {"ecdf_lines": {"linewidth": 0.8}})
+    # Autocorrelation alone can fail the test of uniformity. Stuck chains would thin to nothing.
+    plot = partial(azp.plot_rank, thin=bool(fit.attrs["converged"]))
+    return _panels(plot, fit, parameters, {"ecdf_lines": {"linewidth": 0.8}})
 
 
 @styled

@@ -155,7 +155,7 @@ def _diagnostics(result: Analysis) -> Iterator[Block]:
         "ranks",
         diagnostics.ranks(fit, worst),
         "Each chain's ranks among all the draws, as a departure from uniform. A chain that "
-        "differs from the others strays far from zero.",
+        "differs from the others has a small p, and black dots where it strays.",
     )
     yield Picture(
         "energy",

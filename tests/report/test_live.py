@@ -131,3 +131,14 @@ def test_other_models_and_other_constraints_are_refused():
         live_tableau(bo.OT(data), {})
     with pytest.raises(bo.ModelError, match="Fatih"):
         live_tableau(bo.MaxEnt(data), {"Fatih": 1})
+
+
+def test_with_several_modes_it_starts_in_one_and_not_between_them(visit, make):
+    # The form needs one of two weights to be large, and the mean of both modes fits neither.
+    rows = [(500, [0, 3]), (0, [3, 0]), (0, [1, 1])]
+    model = bo.MaxEnt(make(rows, candidates="aab", parses="xyz"))
+    with pytest.warns(bo.ConvergenceWarning, match="modes"):
+        fit = model.fit(seed=1, draws=200)
+    page = visit(live_tableau(model, fit))
+    assert column(page, "form")[0] > 0.99
+    assert page.get_by_text("one of several modes").is_visible()
