@@ -27,6 +27,7 @@ def main() -> None:
         estimates=pd.DataFrame({name: column.to_series() for name, column in estimates.items()}),
         inventory=pd.DataFrame(az.summary(inventory, round_to="none")),
         dominance_table=pd.DataFrame(post.dominance.to_pandas()),
+        side_by_side=plots.estimates(fit, post, run),
         dominance=plots.dominance(post),
         learning=plots.learning_curves(run),
         inventory_rates=plots.observed_predicted(dutch.inventory.rates(inventory)),

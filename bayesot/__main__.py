@@ -1,5 +1,5 @@
 import sys
 
-from bayesot.cli import main
+from bayesot.cli import script
 
-sys.exit(main())
+sys.exit(script())

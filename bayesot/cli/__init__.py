@@ -1,6 +1,7 @@
 """The command line. Each command is a module with ``configure(parser)`` and ``run(args)``."""
 
 import argparse
+import gc
 import io
 import sys
 import warnings
@@ -52,6 +53,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain("stopped", "interrupted")
         return 130
     return 0
+
+
+def script() -> int:
+    """Run `main` as a process of its own."""
+    # Importing the stack makes a million objects that all stay. Looking for garbage among them, as
+    # they are made and again at exit, took a quarter of a short command's time.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _complain(kind: str, message: object) -> None:

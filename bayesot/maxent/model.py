@@ -201,6 +201,7 @@ class MaxEnt(Grammar):
         # Far out, where a vague prior would start, the likelihood is flat or a mere slope.
         reach = 5 / self.data.violations.max(axis=0).clip(min=1)
         values["weight"] = values["weight"].clip(-reach, reach)
+        values["temperature"] = values["temperature"].clip(max=1)
         start = layout.pack(values)
         if self.data.parses is None:
             return start

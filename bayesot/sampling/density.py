@@ -1,7 +1,7 @@
 """A model's log density as machine code, cached on disk by the model's structure.
 
 PyMC builds the graph and PyTensor compiles it, but only the first time that a structure is met.
-After that the code loads in milliseconds, and neither library is imported.
+After that the code loads from disk: no graph is built, and PyMC is not imported.
 """
 
 import hashlib

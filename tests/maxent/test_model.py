@@ -133,6 +133,7 @@ def test_temperature_is_estimated_from_fixed_weights(make, quadrature, agrees):
     agrees(fit["posterior"]["temperature"], means[0])
     expected = special.expit(3 / fit["posterior"]["temperature"].values)
     assert model.predict(fit).values[..., 0] == pytest.approx(expected)
+    assert model.max_likelihood().parameters["temperature"] == pytest.approx(3 / np.log(3))
     with pytest.raises(bo.ModelError, match="cannot both be free"):
         replace(model, priors={})
 
