@@ -1,16 +1,13 @@
-"""The compiled driver: grammars that choose an output, and rules that step after an error.
-
-All of it stands in one file, because numba's cache notices changes to the caller's file only.
-"""
+"""The compiled driver: grammars that choose an output, and rules that step after an error."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from bayesot.compiled import compiled
 from bayesot.tableaux import Floats, Ints, Tableaux
 
 RANKED, HARMONIC, MAXENT = range(3)
@@ -24,7 +21,7 @@ Bits = NDArray[np.uint64]
 ONE = np.uint64(1)
 
 # Nothing here allocates, and counting references to arrays would take most of the time.
-compiled = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_kernel = compiled(nogil=True, error_model="numpy", _nrt=False)
 
 
 class Tables(NamedTuple):
@@ -110,7 +107,7 @@ def start(tables: Tables, values: Floats) -> State:
     )
 
 
-@compiled
+@_kernel
 def advance(
     tables: Tables,
     rule: Rule,
@@ -149,7 +146,7 @@ def advance(
             m += 1
 
 
-@compiled
+@_kernel
 def _optimal(tables: Tables, state: State, t: int, active: Ints) -> int:
     """Let the constraints strike out rows, from the highest down, until one row is left."""
     first, last, alive = tables.word_at[t], tables.word_at[t + 1], state.alive
@@ -181,7 +178,7 @@ def _optimal(tables: Tables, state: State, t: int, active: Ints) -> int:
     return base + 64 * first + np.int64(trailing_zeros(alive[first]))
 
 
-@compiled
+@_kernel
 def _keep_fewest(violations: Floats, j: int, alive: Bits, first: int, last: int, base: int) -> None:
     fewest, since = np.inf, first
     for w in range(first, last):
@@ -199,7 +196,7 @@ def _keep_fewest(violations: Floats, j: int, alive: Bits, first: int, last: int,
         alive[w] = 0
 
 
-@compiled
+@_kernel
 def _harmonic(tables: Tables, state: State, t: int, softmax: bool, rng: Generator) -> int:
     """Draw a row from the softmax of the harmonies, or from among the most harmonic."""
     first, last, penalty = tables.row_at[t], tables.row_at[t + 1], state.penalty
@@ -224,7 +221,7 @@ def _harmonic(tables: Tables, state: State, t: int, softmax: bool, rng: Generato
     return row
 
 
-@compiled
+@_kernel
 def _step(rule: Rule, state: State, active: Ints, output: Floats, token: Floats) -> None:
     """Find the step for one error, at plasticity 1, and tally what the error called for."""
     step, height = state.step, state.values if rule.update == DEMOTION else state.noisy
@@ -264,7 +261,7 @@ def _step(rule: Rule, state: State, active: Ints, output: Floats, token: Floats)
                 step[j] = -1.0 if step[j] < 0 and height[j] >= bar else 0.0
 
 
-@compiled
+@_kernel
 def _take(rule: Rule, state: State, active: Ints, stage: int) -> None:
     """Take the step that `_step` found, at the plasticity of a stage of the schedule."""
     stages = len(rule.schedule)
@@ -281,7 +278,7 @@ def _take(rule: Rule, state: State, active: Ints, stage: int) -> None:
         separate(rule, state.values)
 
 
-@compiled
+@_kernel
 def separate(rule: Rule, values: Floats) -> None:
     """Restore the a priori rankings.
 
@@ -303,7 +300,7 @@ def separate(rule: Rule, values: Floats) -> None:
             values[above] = max(values[above], values[below] + rule.gap)
 
 
-@compiled
+@_kernel
 def first_win(tables: Tables, ranked: bool, values: Floats, row: int) -> int:
     """Return the first of the `values` under which, without noise, `row` beats every rival."""
     t = tables.tableau[row]

@@ -11,17 +11,19 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
+
+from bayesot.compiled import compiled
 
 Words = NDArray[np.uint64]
 Bits = Any
 
 
 # Without checks for division by zero, loops have no exits that keep numba counting references.
-kernel = njit(cache=True, error_model="numpy")
-inlined = njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)
+kernel = compiled(error_model="numpy")
+inlined = compiled(error_model="numpy", forceinline=True, _nrt=False)
 
 
 def width(k: int) -> int:

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from bayesot.compiled import compiled
 from bayesot.ranking import bits
 from bayesot.ranking.bits import Bits, first, has, load, only, rest, some
 from bayesot.ranking.graph import Graph, Links
@@ -57,9 +57,7 @@ def _shuffles(k: int) -> tuple[Floats, Floats]:
     return table, table[:, ::-1].copy()
 
 
-_vectorised = njit(
-    cache=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, _nrt=False
-)
+_vectorised = compiled(error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, _nrt=False)
 
 
 @bits.inlined

@@ -7,14 +7,14 @@ is its part of its outcome; where it has no outcome, it is its part of the table
 import math
 
 import numpy as np
-from numba import njit
 
+from bayesot.compiled import compiled
 from bayesot.stochastic.graph import Indices
 from bayesot.stochastic.kernel import evaluate
 from bayesot.tableaux import Floats
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def log_candidates(
     point: Floats, tableaux: Indices, edges: Indices, members: Indices, chance: Floats,
     strict: Floats, outcome: Indices, share: Floats,
@@ -28,7 +28,7 @@ def log_candidates(
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def log_candidates_pullback(
     cotangent: Floats, point: Floats, tableaux: Indices, edges: Indices, members: Indices,
     chance: Floats, strict: Floats, outcome: Indices, share: Floats,

@@ -17,9 +17,9 @@ narrower panels. Outcomes too rare for floating point go to `tails`.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.polynomial import Chebyshev, Polynomial, legendre
 
+from bayesot.compiled import compiled
 from bayesot.stochastic.graph import Indices
 from bayesot.stochastic.tails import tail
 from bayesot.tableaux import Floats
@@ -58,7 +58,7 @@ _NODES, _WEIGHTS, _FROM_BELOW, _FROM_ABOVE = _panel_rule()
 _MILLS = _mills_polynomial()
 
 
-@njit(cache=True, fastmath=_FAST, error_model="numpy")
+@compiled(fastmath=_FAST, error_model="numpy")
 def _normal(z: Floats, density: Floats, cdf: Floats, t: Floats) -> None:
     """Fill in F. Overwrite `density` with h, and `z` with the derivative of h in the mean."""
     for n in range(len(z)):
@@ -74,7 +74,7 @@ def _normal(z: Floats, density: Floats, cdf: Floats, t: Floats) -> None:
         cdf[n], density[n], z[n] = probability, hazard, hazard * (x + hazard)
 
 
-@njit(cache=True, fastmath=_FAST, error_model="numpy")
+@compiled(fastmath=_FAST, error_model="numpy")
 def _tabulate(values: Floats, reach: float, width: float) -> tuple[Floats, Floats]:
     """Return F, h and the derivative of h in the value at each node, and the nodes' weights."""
     k = len(values)
@@ -117,7 +117,7 @@ def _tabulate(values: Floats, reach: float, width: float) -> tuple[Floats, Float
     return table, weights
 
 
-@njit(cache=True, fastmath=_FAST, error_model="numpy")
+@compiled(fastmath=_FAST, error_model="numpy")
 def _accumulate(density: Floats, out: Floats, width: float, rising: bool) -> None:
     """Integrate from the bottom of the grid, or from its top, to each node."""
     rule = _FROM_BELOW if rising else _FROM_ABOVE
@@ -134,7 +134,7 @@ def _accumulate(density: Floats, out: Floats, width: float, rising: bool) -> Non
             carried += _WEIGHTS[m] * density[start + np.uint64(m)]
 
 
-@njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
+@compiled(fastmath=_FAST, error_model="numpy", inline="always")
 def _factors(
     table: Floats, members: Indices, start: int, middle: int, end: int, out: Floats
 ) -> None:
@@ -152,7 +152,7 @@ def _factors(
                 out[1, n] += table[1, j, n]
 
 
-@njit(cache=True, fastmath=_FAST, error_model="numpy")
+@compiled(fastmath=_FAST, error_model="numpy")
 def _descend(
     edges: Indices, members: Indices, table: Floats, weights: Floats, width: float,
     above: Floats, work: Floats, wins: Floats,
@@ -179,7 +179,7 @@ def _descend(
                 above[child, n] += above[parent, n] * work[0, n] * work[1, n]
 
 
-@njit(cache=True, fastmath=_FAST, error_model="numpy")
+@compiled(fastmath=_FAST, error_model="numpy")
 def _ascend(
     edges: Indices, members: Indices, table: Floats, weights: Floats, width: float,
     above: Floats, below: Floats, work: Floats, worth: Floats, gradient: Floats,
@@ -216,7 +216,7 @@ def _ascend(
                 work[2, n] = 0.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def evaluate(
     tableaux: Indices, edges: Indices, members: Indices, chance: Floats,
     values: Floats, slip: float, counts: Floats, strict: Floats,

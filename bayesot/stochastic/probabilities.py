@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from numbers import Real
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from bayesot.compiled import compiled
 from bayesot.errors import ModelError
 from bayesot.slices import slices
 from bayesot.stochastic.graph import Indices, Oversize, layout
@@ -93,7 +93,7 @@ def _trials(grammars: int) -> int:
     return max(MIN_TRIALS, TRIALS // max(grammars, 1))
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _evaluate_many(
     tableaux: Indices, edges: Indices, members: Indices, chance: Floats,
     values: Floats, slips: Floats, out: Floats,
@@ -123,7 +123,7 @@ def _simulate(
         yield table, (counts + 1 / counts.shape[1]) / (trials + 1)
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _count_wins(columns: Floats, rankings: Ints, grammar: Ints, wins: Floats) -> None:
     alive = np.empty(columns.shape[1], np.int64)
     for trial in range(len(rankings)):

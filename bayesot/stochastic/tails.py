@@ -7,8 +7,8 @@ integrated as an exponential with a correction for curvature, however steep it i
 import math
 
 import numpy as np
-from numba import njit
 
+from bayesot.compiled import compiled
 from bayesot.stochastic.graph import Indices
 from bayesot.tableaux import Floats, Ints
 
@@ -20,13 +20,13 @@ _LOG_ROOT = math.log(2 * math.pi) / 2
 _NEVER = -1e300
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _add(a: float, b: float) -> float:
     gap = abs(a - b)
     return max(a, b) + (math.log1p(math.exp(-gap)) if gap < 36 else 0.0)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _log_cdf_and_hazard(z: float) -> tuple[float, float]:
     log_density = -z * z / 2 - _LOG_ROOT
     if z > 9:
@@ -39,7 +39,7 @@ def _log_cdf_and_hazard(z: float) -> tuple[float, float]:
     return log_density - log_hazard, log_hazard
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _accumulate(logs: Floats, row: int, step: float, rising: bool) -> None:
     """Replace a row by the log of its integral from the bottom of the grid, or from its top."""
     size = logs.shape[1]
@@ -64,7 +64,7 @@ def _accumulate(logs: Floats, row: int, step: float, rising: bool) -> None:
         logs[row, n if rising else size - 1 - n] = total
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _factors(table: Floats, slot: Ints, members: Indices, edge: Indices, out: Floats) -> None:
     """Put the logs of an edge's product of F in ``out[0]``, and of its sum of h in ``out[1]``."""
     for n in range(out.shape[1]):
@@ -77,7 +77,7 @@ def _factors(table: Floats, slot: Ints, members: Indices, edge: Indices, out: Fl
                 out[1, n] = _add(out[1, n], table[1, j, n])
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def tail(
     edges: Indices, members: Indices, chance: Floats, values: Floats,
     slip: float, counts: Floats, logs: Floats, gradient: Floats,
