@@ -1,7 +1,7 @@
 """Candidate probabilities under Stochastic OT: exact, or simulated for oversize tableaux."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from numbers import Real
 
 import numpy as np
@@ -50,15 +50,29 @@ def log_probabilities(
         )
     if not ((slip >= 0) & (slip < 1)).all():
         raise ModelError("slip is a probability: at least 0, and below 1.")
+    return _spread(_evaluate_many, data, values / noise, slip, seed)
+
+
+def stratified_log_probabilities(data: Tableaux, values: Floats, *, seed: int = 0) -> Floats:
+    """Return the limit of `log_probabilities` without noise: tied values are ordered at random."""
+    strata = np.unique(values, return_inverse=True)[1].reshape(values.shape)
+    # Where a tableau is simulated, strata 100 standard deviations apart never swap.
+    return _spread(_walk_many, data, 100.0 * strata, np.zeros(()), seed)
+
+
+def _spread(
+    kernel: Callable[..., None], data: Tableaux, values: Floats, slip: Floats, seed: int
+) -> Floats:
+    """Run a kernel on the graph, simulate what it lacks, and give each candidate its result."""
     shape = values.shape[:-1]
-    values = np.ascontiguousarray(values.reshape(-1, values.shape[-1]) / noise)
+    values = np.ascontiguousarray(values.reshape(-1, values.shape[-1]))
     slips = np.broadcast_to(slip, shape).flatten()
     plan = layout(data)
     logs = np.empty((len(values), len(plan.graph.chance) + 1))
     for part in plan.graph.parts():
         for start, stop in slices(len(values), first=1):
             rows = slice(start, stop)
-            _evaluate_many(*part, values[rows], slips[rows], logs[rows])
+            kernel(*part, values[rows], slips[rows], logs[rows])
     result = logs[:, plan.outcome] - np.log(plan.ties)
     never = np.flatnonzero(plan.outcome < 0)
     slipped = slips[:, None] / data.sizes[data.tableau[never]]
@@ -103,6 +117,36 @@ def _evaluate_many(
         logs, _ = evaluate(tableaux, edges, members, chance, values[i], slips[i], counts, strict)
         for o in range(tableaux[0, 1], tableaux[-1, 1]):
             out[i, o] = logs[o]
+
+
+@compiled(nogil=True, error_model="numpy")
+def _walk_many(
+    tableaux: Indices, edges: Indices, members: Indices, _chance: Floats,
+    values: Floats, _slips: Floats, out: Floats,
+) -> None:  # fmt: skip
+    """Let a random one of the highest constraints that can decide each state decide it."""
+    for i in range(len(values)):
+        for t in range(len(tableaux) - 1):
+            own, states = edges[tableaux[t, 0] : tableaux[t + 1, 0]], tableaux[t, 2] + 1
+            top, tied, reach = np.full(states, -np.inf), np.zeros(states), np.zeros(states)
+            for edge in own:
+                for j in members[edge[2] : edge[3]]:
+                    if values[i, j] > top[edge[0]]:
+                        top[edge[0]], tied[edge[0]] = values[i, j], 0
+                    tied[edge[0]] += values[i, j] == top[edge[0]]
+            reach[0] = 1
+            for o in range(tableaux[t, 1], tableaux[t + 1, 1]):
+                out[i, o] = len(own) == 0
+            for edge in own:
+                parent, child, flow = edge[0], edge[1], 0.0
+                for j in members[edge[2] : edge[3]]:
+                    flow += (values[i, j] == top[parent]) * reach[parent] / tied[parent]
+                if child < 0:
+                    out[i, ~child] += flow
+                else:
+                    reach[child] += flow
+        for o in range(tableaux[0, 1], tableaux[-1, 1]):
+            out[i, o] = np.log(min(out[i, o], 1.0))
 
 
 def _simulate(
