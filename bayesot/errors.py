@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from numbers import Real
 
 
 class BayesotError(ValueError):
@@ -47,3 +48,10 @@ def locate(names: Iterable[str], known: Sequence[str], what: str = "constraint")
             raise ModelError(f"Unknown {what} {name!r}. {hint}")
         found.append(position[name])
     return found
+
+
+def whole(value: object, what: str, low: int = 1) -> int:
+    """Return `value` as an int, or say why it is none."""
+    if not isinstance(value, Real) or not low <= value < 2**63 or value % 1:  # type: ignore[operator]
+        raise ModelError(f"{what} must be a whole number, {low} or more, not {value!r}.")
+    return int(value)  # type: ignore[call-overload]

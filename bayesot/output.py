@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from bayesot.errors import ModelError
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -21,6 +23,13 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def figure_format(path: str | os.PathLike[str]) -> str:
+    """Return the format that a figure's name asks for, without loading matplotlib."""
+    if (kind := Path(path).suffix[1:].lower()) not in ("pdf", "svg", "png"):
+        raise ModelError(f"{path}: The name of a figure must end in .pdf, .svg or .png.")
+    return kind
 
 
 def printable(text: str) -> str:

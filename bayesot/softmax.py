@@ -1,4 +1,4 @@
-"""The softmax over each tableau, in log space."""
+"""The softmax over each tableau, and other sums in log space."""
 
 import numpy as np
 
@@ -26,3 +26,10 @@ def log_form_probabilities(log_p: Floats, forms: Ints) -> Floats:
         return log_p
     by_form = log_p[..., np.argsort(form, kind="stable")]
     return np.logaddexp.reduceat(by_form, np.cumsum(sizes) - sizes, axis=-1)[..., form]
+
+
+def log_mean(log_values: Floats) -> Floats:
+    """Return the log of the mean over the first axis."""
+    top = np.nan_to_num(log_values.max(axis=0), neginf=0)
+    with np.errstate(divide="ignore"):
+        return top + np.log(np.exp(log_values - top).mean(axis=0))

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bayesot.errors import DataError, LimitError, ModelError, locate
+from bayesot.prose import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -305,8 +306,7 @@ class Tableaux:
         ):
             if odd := [name for name in names if name not in others]:
                 raise ModelError(
-                    f"Constraints are matched by name, and these are in {where}: "
-                    f"{', '.join(map(repr, odd))}."
+                    f"Constraints are matched by name, and these are in {where}: {listed(odd)}."
                 )
         return self.with_constraints(constraints)
 

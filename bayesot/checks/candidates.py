@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesot.checks.findings import Finding, abridge, listing, plural
+from bayesot.checks.findings import Finding, abridge
+from bayesot.prose import listing, plural
 from bayesot.ranking import ercs
 from bayesot.tableaux import Distinct, Ints, Tableaux, factorize
 

@@ -1,12 +1,13 @@
 """The results of the checks, and their wording."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from bayesot.errors import locate
 from bayesot.output import printable
+from bayesot.prose import listing, plural
 
 # Cases of one kind that get a sentence each. One more finding names all the rest.
 MAX_CASES = 100
@@ -150,17 +151,3 @@ def abridge[T](
         sentence = f"The same holds in {plural(len(rest), 'more case')}: {listing(inputs)}."
         found.append(Finding(kind, sentence, (), inputs, candidates, len(rest)))
     return found
-
-
-def plural(number: float, noun: str) -> str:
-    """Count a regular noun."""
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
-
-
-def listing(names: Iterable[str], limit: int = 6, quote: str = '"') -> str:
-    """Join distinct names as prose, cutting a long list short."""
-    distinct = list(dict.fromkeys(names))
-    shown = [f"{quote}{name}{quote}" for name in distinct[: limit + 1]]
-    if len(distinct) > limit + 1:
-        shown[limit] = f"{len(distinct) - limit:,} others"
-    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else shown[0]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesot.checks.findings import Finding, listing, plural
+from bayesot.checks.findings import Finding
+from bayesot.prose import listing, plural
 from bayesot.tableaux import Floats, Tableaux
 
 _TOLERANCE = 1e-9

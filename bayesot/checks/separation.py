@@ -7,8 +7,9 @@ is a linear program with few variables and many rows, so rows enter it only when
 
 import numpy as np
 
-from bayesot.checks.findings import Finding, listing
+from bayesot.checks.findings import Finding
 from bayesot.checks.identification import Identified, row_basis
+from bayesot.prose import listing
 from bayesot.ranking.ercs import Mask
 from bayesot.tableaux import Floats, Tableaux
 

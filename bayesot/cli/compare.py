@@ -1,7 +1,6 @@
 """``bayesot compare``: the GLA's point estimates against the posteriors."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 import bayesot as bo
@@ -9,8 +8,7 @@ from bayesot.cli.common import add_data, add_json, add_seed, emit, get_data, pro
 from bayesot.comparison import standard
 from bayesot.comparison.validation import REFITS
 from bayesot.errors import ModelError
-
-_FIGURES = (".pdf", ".svg", ".png")
+from bayesot.output import figure_format
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +42,7 @@ def run(args: argparse.Namespace) -> None:
     data = get_data(args)
     if args.plot:
         protect_inputs(args, args.plot)
-        if Path(args.plot).suffix.lower() not in _FIGURES:
-            raise ModelError(f"The name of the figure must end in {', '.join(_FIGURES)}.")
+        figure_format(args.plot)
         data.require_overt("The GLA, whose runs the figure shows,")
     if args.leave_out not in (None, "token"):
         data.factor(args.leave_out)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import bayesot as bo
-from bayesot.cli.common import add_data, get_data, protect_inputs
+from bayesot.cli.common import add_data, get_data, named_number, protect_inputs
 from bayesot.errors import ModelError
 from bayesot.formats.writing import SUFFIXES
 from bayesot.output import atomic, printable
@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     weights.add_argument(
         "--weight",
         action="append",
-        type=_weight,
+        type=named_number,
         metavar="NAME=VALUE",
         help="add them under these weights; give one for each constraint",
     )
@@ -94,11 +94,3 @@ def _destination(args: argparse.Namespace) -> Path | None:
                 "or print with --out -."
             )
     return None if args.out in (None, "-") else Path(args.out)
-
-
-def _weight(text: str) -> tuple[str, float]:
-    name, _, value = text.rpartition("=")
-    try:
-        return name, float(value)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE") from None

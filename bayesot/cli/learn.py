@@ -9,11 +9,19 @@ import xarray as xr
 
 import bayesot as bo
 from bayesot import learners
-from bayesot.cli.common import add_data, add_json, add_seed, emit, get_data, protect_inputs
+from bayesot.cli.common import (
+    add_data,
+    add_json,
+    add_seed,
+    emit,
+    get_data,
+    named_number,
+    protect_inputs,
+)
 from bayesot.errors import ModelError
 from bayesot.learners.descriptions import GRAMMARS, UPDATES
 from bayesot.learners.tokens import RUNS, TRIALS
-from bayesot.output import atomic
+from bayesot.output import atomic, figure_format
 
 _GRADUAL = ("grammar", "update", "plasticity", "noise", "initial", "gap")
 _OPTIONS = {
@@ -52,7 +60,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--noise", type=float, metavar="SD", help="evaluation noise (default: 2)")
     add(
         "--initial",
-        type=_initial,
+        type=named_number,
         nargs="+",
         action="extend",
         metavar="[NAME=]X",
@@ -65,19 +73,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--strength", type=float, metavar="X", help="of that bias (default: 1)")
 
 
-def _initial(text: str) -> tuple[str, float]:
-    name, _, number = text.rpartition("=")
-    try:
-        return name, float(number)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is neither NAME=NUMBER nor a number") from None
-
-
 def run(args: argparse.Namespace) -> None:
     """Run the command."""
     protect_inputs(args, *filter(None, (args.out, args.plot)))
-    if args.plot and args.plot.suffix.lower() not in (".pdf", ".svg", ".png"):
-        raise ModelError(f"{args.plot}: End the figure's name with .pdf, .svg or .png.")
+    if args.plot:
+        figure_format(args.plot)
     data = get_data(args)
     learner = _learner(args, data.constraints)
     result = bo.learn(

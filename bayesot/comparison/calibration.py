@@ -12,8 +12,7 @@ from bayesot.comparison.entries import parameters
 from bayesot.comparison.jobs import generator, spread
 from bayesot.comparison.predictive import simulate
 from bayesot.comparison.sensitivity import flatten
-from bayesot.errors import ModelError
-from bayesot.learners.tokens import whole
+from bayesot.errors import ModelError, whole
 from bayesot.sampling.grammar import Grammar
 
 _KEPT = 100  # Few enough, out of at least 400 effective draws, to be nearly independent.

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayesot.checks.findings import listing, plural
 from bayesot.comparison import positions
 from bayesot.comparison.entries import Learned
 from bayesot.comparison.jobs import generator
@@ -17,8 +16,8 @@ from bayesot.comparison.positions import FIRM
 from bayesot.comparison.scores import enter_all, tabulate
 from bayesot.comparison.sequential import errors_while_learning
 from bayesot.comparison.validation import REFITS, validate
-from bayesot.errors import ModelError
-from bayesot.learners.tokens import whole
+from bayesot.errors import ModelError, whole
+from bayesot.prose import listing, plural
 
 TRIALS = 10_000
 

@@ -15,7 +15,7 @@ from bayesot.ranking import OT, Posterior
 from bayesot.ranking.contests import Contests
 from bayesot.sampling import record
 from bayesot.sampling.grammar import Grammar
-from bayesot.softmax import log_form_probabilities
+from bayesot.softmax import log_form_probabilities, log_mean
 from bayesot.tableaux import Distinct, Floats, Ints, Tableaux
 
 _CELLS_AT_ONCE = 4_000_000
@@ -96,8 +96,7 @@ class Sampled(Entry):
         return () if converged else ("the sampler did not converge",)
 
     def distinct(self, data: Tableaux) -> Distinct:
-        by = getattr(self.model, "by", None) or ()
-        return data.distinct([name for name in by if name == "input" or name in data.groups])
+        return self.model._distinct(data)
 
     def log_likelihoods(self, pooled: Tableaux) -> Iterator[Floats]:
         """Yield (draw, candidate with tokens) for a few tableaux at a time."""
@@ -246,10 +245,3 @@ def batches(sizes: Ints, draws: int) -> list[Ints]:
     """Split blocks of candidates into groups whose draws fit in memory together."""
     batch = (np.cumsum(sizes) - sizes) // max(1, _CELLS_AT_ONCE // draws)
     return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(batch)) + 1)
-
-
-def log_mean(log_values: Floats) -> Floats:
-    """Return the log of the mean over the first axis."""
-    top = np.nan_to_num(log_values.max(axis=0), neginf=0)
-    with np.errstate(divide="ignore"):
-        return top + np.log(np.exp(log_values - top).mean(axis=0))

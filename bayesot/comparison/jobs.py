@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesot.errors import ConvergenceWarning, ModelError
-from bayesot.learners.tokens import whole
+from bayesot.errors import ConvergenceWarning, ModelError, whole
 
 
 def generator(seed: int | None) -> np.random.Generator:

@@ -8,12 +8,11 @@ import pandas as pd
 from scipy.special import bdtr
 
 from bayesot.checks.candidates import profiles
-from bayesot.checks.findings import listing
 from bayesot.checks.rates import unequal_rates
 from bayesot.comparison.entries import batches, enter
 from bayesot.comparison.jobs import generator
-from bayesot.errors import DataError, ModelError
-from bayesot.learners.tokens import whole
+from bayesot.errors import DataError, ModelError, whole
+from bayesot.prose import listing
 from bayesot.tableaux import Floats, Ints, Tableaux, factorize
 
 _DRAWS = 1000

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesot.comparison.entries import Doubts, Entry, Ranked, Sampled, enter_fitted, log_mean, refit
+from bayesot.comparison.entries import Doubts, Entry, Ranked, Sampled, enter_fitted, refit
 from bayesot.comparison.jobs import generator, spread
-from bayesot.errors import ConvergenceWarning, DataError, ModelError
-from bayesot.learners.tokens import whole
+from bayesot.errors import ConvergenceWarning, DataError, ModelError, whole
+from bayesot.softmax import log_mean
 from bayesot.tableaux import Floats, Ints, Tableaux
 
 MAX_SINGLES = 50

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from bayesot.errors import ModelError, locate
-from bayesot.formats.origin import listed
 from bayesot.output import printable
+from bayesot.prose import listed
 from bayesot.softmax import log_softmax
 from bayesot.tableaux import Floats, Tableaux
 

@@ -13,8 +13,9 @@ from bayesot.formats import cells, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.layout import find_labels, named
 from bayesot.formats.numbers import Numbers
-from bayesot.formats.origin import Origin, listed
+from bayesot.formats.origin import Origin
 from bayesot.formats.table import label_columns, read_table
+from bayesot.prose import listed
 from bayesot.tableaux import Tableaux, check_size, factorize
 
 
@@ -211,7 +212,9 @@ def _join(
     if (found < 0).any():
         k = int(found.argmin())
         head, response = trials[k]
-        what = f"{response!r} as a candidate of {head[0]!r}" if head in heads else listed(head)
+        what = ", ".join(map(repr, head))
+        if head in heads:
+            what = f"{response!r} as a candidate of {head[0]!r}"
         raise grid.error(
             f"The table of violations does not have {what}. Add it there, correct the spelling, "
             "or drop the trial.",

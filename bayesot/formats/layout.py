@@ -8,7 +8,7 @@ import numpy as np
 from bayesot.formats import cells, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.grouping import Mask, divides_tableaux, encode, fill_down, pair
-from bayesot.formats.origin import listed
+from bayesot.prose import listed
 from bayesot.tableaux import Ints
 
 _CONSTRAINT = re.compile(

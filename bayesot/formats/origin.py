@@ -1,7 +1,7 @@
 """Where data come from: the places in error messages, and the conventions applied in reading."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -59,10 +59,3 @@ class Origin:
             mixed = (violations[error.row] < 0).any()
             remedy = " Write all violations with the same sign." if mixed else ""
             raise self.error(f"{error}{remedy}", lines[error.row]) from None
-
-
-def listed(names: Iterable[object], most: int = 8) -> str:
-    """Join the first few names for a message."""
-    shown = [repr(name) for name in names]
-    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more

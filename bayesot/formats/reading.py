@@ -13,9 +13,10 @@ import numpy as np
 
 from bayesot.errors import DataError, LimitError
 from bayesot.formats import cells, delimited, praat, workbook
-from bayesot.formats.origin import Origin, listed
+from bayesot.formats.origin import Origin
 from bayesot.formats.table import read_table
 from bayesot.formats.text import decode
+from bayesot.prose import listed
 from bayesot.tableaux import Tableaux, check_size
 
 type Source = str | os.PathLike[str]

@@ -8,7 +8,7 @@ from bayesot.formats import cells, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.grouping import Mask
 from bayesot.formats.layout import Layout
-from bayesot.formats.origin import listed
+from bayesot.prose import listed
 from bayesot.tableaux import Ints
 
 _END = re.compile(r"\0\[end of tableaux\]", re.IGNORECASE)

@@ -14,8 +14,9 @@ from python_calamine import (
 from bayesot.errors import DataError
 from bayesot.formats.grid import Grid, check_extent
 from bayesot.formats.header import NoTable, split_header
-from bayesot.formats.origin import Origin, listed
+from bayesot.formats.origin import Origin
 from bayesot.formats.table import read_table
+from bayesot.prose import listed
 from bayesot.tableaux import Tableaux
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

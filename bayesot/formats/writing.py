@@ -10,11 +10,12 @@ import numpy as np
 
 from bayesot.errors import BayesotError, DataError, ModelError, locate
 from bayesot.formats import cells, delimited, praat
-from bayesot.formats.origin import Origin, listed
+from bayesot.formats.origin import Origin
 from bayesot.formats.reading import SEPARATOR, Source, as_path, read_text
 from bayesot.formats.table import label_columns
 from bayesot.formats.text import decode
 from bayesot.output import atomic
+from bayesot.prose import listed
 from bayesot.tableaux import Floats, Tableaux
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bayesot.errors import ModelError
+from bayesot.errors import ModelError, whole
 from bayesot.learners.descriptions import EDCD, GLA, RVL, learner_of
 from bayesot.learners.gradual import Gradual
 from bayesot.learners.kernel import TIE
-from bayesot.learners.tokens import BLOCK, whole
+from bayesot.learners.tokens import BLOCK
 from bayesot.softmax import log_softmax
 from bayesot.tableaux import Floats, Tableaux
 
@@ -98,10 +98,7 @@ def _ranked(
     attrs = stochastic.accuracy(data, values)
     if noise:
         return stochastic.log_probabilities(data, values, noise, seed=seed), attrs
-    # Strata 100 standard deviations apart never swap, and each is ordered at random within.
-    strata = np.array([np.unique(row.round(7), return_inverse=True)[1] for row in values])
-    log_p = stochastic.log_probabilities(data, 100.0 * strata, 1.0, seed=seed)
-    return np.where(log_p < -1000, -np.inf, log_p), attrs
+    return stochastic.stratified_log_probabilities(data, values.round(7), seed=seed), attrs
 
 
 def _simulated(

@@ -6,13 +6,12 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesot.errors import DataError, LimitError, ModelError
+from bayesot.errors import DataError, LimitError, ModelError, whole
 from bayesot.tableaux import MAX_CELLS, Floats, Ints, Tableaux
 
 if TYPE_CHECKING:
@@ -137,10 +136,3 @@ class Source:
         cells = 2 ** min(len(rows).bit_length() + 7, 18)
         edges = cumulative.searchsorted(np.arange(cells + 1) / cells, "right")
         return rows, cumulative, np.where(edges[:-1] == edges[1:], rows[edges[:-1]], -1)
-
-
-def whole(value: object, what: str, low: int = 1) -> int:
-    """Return `value` as an int, or say why it is none."""
-    if not isinstance(value, Real) or not low <= value < 2**63 or value % 1:  # type: ignore[operator]
-        raise ModelError(f"{what} must be a whole number, {low} or more, not {value!r}.")
-    return int(value)  # type: ignore[call-overload]

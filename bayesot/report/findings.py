@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayesot.checks.findings import listing, plural
 from bayesot.comparison.entries import enter
 from bayesot.comparison.positions import FIRM
 from bayesot.comparison.predictive import INTERVAL
+from bayesot.prose import listing, plural
 from bayesot.ranking import Posterior
 from bayesot.report import words
 from bayesot.report.analysis import FEW_TOKENS, Analysis

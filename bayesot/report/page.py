@@ -11,11 +11,10 @@ import matplotlib.pyplot as plt
 from markupsafe import Markup
 
 import bayesot as bo
-from bayesot.checks.findings import plural
-from bayesot.errors import ModelError
+from bayesot.errors import ModelError, whole
 from bayesot.formats.reading import SEPARATOR
-from bayesot.learners.tokens import whole
 from bayesot.output import printable
+from bayesot.prose import plural
 from bayesot.report import words
 from bayesot.report.analysis import Analysis, analyse
 from bayesot.report.blocks import Block

@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 import bayesot as bo
 from bayesot import plots
-from bayesot.checks.findings import plural
 from bayesot.comparison.entries import enter
 from bayesot.learners.descriptions import SCHEDULE
 from bayesot.plots.style import shorten
+from bayesot.prose import plural
 from bayesot.report import words
 from bayesot.report.analysis import Analysis
 from bayesot.report.blocks import Block, Items, Picture, Table

@@ -57,7 +57,7 @@ def test_inputs_can_be_chosen(coda):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"weights": {"Max": 1}}, "no weight: 'Dep', '\\*Coda'"),
+        ({"weights": {"Max": 1}}, "no weight: 'Dep' and '\\*Coda'"),
         ({"weights": {"Maxx": 1}}, "Nearest: 'Max'"),
         ({"weights": [1, 2, 3]}, "by name"),
         ({"inputs": ["pot"]}, "Unknown input"),

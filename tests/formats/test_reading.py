@@ -33,7 +33,7 @@ def test_faults(save, tmp_path):
     first = save(FIRST, "a.txt")
     (tmp_path / "none").mkdir()
     for source, message in (
-        ([first, save(FIRST.replace("Dep", "Id"), "b.txt")], r"b\.txt.*'Dep', 'Id'"),
+        ([first, save(FIRST.replace("Dep", "Id"), "b.txt")], r"b\.txt.*'Dep' and 'Id'"),
         ([first, first], "named twice"),
         ([first, save(FIRST, "a.csv")], "only in their endings"),
         (tmp_path / "none", "no data files"),

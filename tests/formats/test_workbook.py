@@ -39,7 +39,7 @@ def test_the_one_sheet_of_tableaux_is_found(book, coda):
 
 def test_several_sheets_need_a_choice(book, coda):
     path = book({"One": ROWS[:5], "Two": ROWS})
-    with pytest.raises(bo.DataError, match=r"'One', 'Two'.*--sheet"):
+    with pytest.raises(bo.DataError, match=r"'One' and 'Two'.*--sheet"):
         bo.read(path)
     with pytest.raises(bo.DataError, match="no sheet 'Three'"):
         bo.read(path, sheet="Three")
