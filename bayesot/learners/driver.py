@@ -9,10 +9,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from bayesot.errors import ConvergenceWarning, LimitError, ModelError
+from bayesot.errors import ConvergenceWarning, LimitError, ModelError, whole
 from bayesot.learners.descriptions import EDCD, GLA, RVL, Learner, attributes, learner_of
 from bayesot.learners.gradual import Gradual
-from bayesot.learners.tokens import Source, whole
+from bayesot.learners.tokens import Source
 from bayesot.tableaux import MAX_CELLS, Ints, Tableaux
 
 if TYPE_CHECKING:
@@ -81,6 +81,8 @@ def learn(
             if not run:
                 results[name] = np.empty((source.runs, *np.shape(result)), np.array(result).dtype)
             results[name][run] = result
+    if isinstance(student, Gradual) and student.drift_together(results.pop("travel")):
+        results["converged"][:], results["drifting"][:] = False, True
     variables = {name: (("run", *_DIMS[name]), result) for name, result in results.items()}
     if source.given is not None:
         variables["stream"] = (("run", "token"), np.array(list(source.given.values())))

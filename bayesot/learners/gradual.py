@@ -28,6 +28,10 @@ _NEGLIGIBLE = 0.001
 _RARE = 0.01
 # Fewer trials, or errors, than this could not have shown a trend.
 _ENOUGH = 100
+# Learning that widens a margin slows down, and in half a run adds fewer noise deviations than this.
+_FAR = 5.0
+# The chance that runs which wander at random seem to agree on a direction.
+_CHANCE = 0.001
 
 
 class Gradual:
@@ -45,16 +49,24 @@ class Gradual:
         self.block = int(np.clip(_SLICE // cost, 1, BLOCK))
 
     def run(self, source: Source, run: int, marks: Ints) -> dict[str, Any]:
-        """Learn once. Return the state after each of `marks` trials, and the verdict on the end."""
+        """Learn once. Return the state after each of `marks` trials, and the verdict on the end.
+
+        ``travel`` is for `drift_together`: how far the values moved in the second half of the
+        learning, and what the errors there called for.
+        """
         values = np.tile(self.initial, (len(marks), 1))
         errors = np.zeros(len(marks), np.int64)
         state, rng = kernel.start(self.tables, self.initial), source.generator(run)
-        late, seen = source.trials * 3 // 4, 0
-        before = state.values.copy(), 0
+        half, late, seen = self._halfway(source.trials), source.trials * 3 // 4, 0
+        before, travel = (state.values.copy(), 0), np.zeros((2, len(self.initial)))
         for block in source.blocks(run, self.block):
-            for tokens in np.split(block, [late - seen] * (0 < late - seen < len(block))):
+            cuts = [at - seen for at in sorted({half, late}) if 0 < at - seen < len(block)]
+            for tokens in np.split(block, cuts):
+                if seen == half:
+                    travel -= state.values, state.tally[kernel.NEED]
                 if seen == late:
                     before = state.values.copy(), int(state.errors[0])
+                    travel[1] += state.tally[kernel.NEED] * (half <= late)
                     state.tally[:] = 0
                 due = slice(*marks.searchsorted([seen, seen + len(tokens)], "right"))
                 kernel.advance(
@@ -70,7 +82,27 @@ class Gradual:
             if converged and erred > _RARE * (source.trials - late):
                 # Errors can rightly go on only where the data vary.
                 converged = erred >= _ENOUGH and ercs.rcd(self._ercs(source, run)) is None
-        return {"value": values, "errors": errors, "converged": converged, "drifting": drifting}
+        travel += state.values, state.tally[kernel.NEED]
+        verdict = {"converged": converged, "drifting": drifting, "travel": travel}
+        return {"value": values, "errors": errors, **verdict}
+
+    def _halfway(self, trials: int) -> int:
+        """Return the trial by which half of all the plasticity has been spent."""
+        spent = np.append(0, self.rule.schedule.cumsum())
+        half = np.interp(spent[-1] / 2, spent, np.linspace(0, trials, len(spent)))
+        return min(int(half), trials - 1)
+
+    def drift_together(self, travel: Floats) -> bool:
+        """Say whether the runs share a drift that the jitter hides in any one of them."""
+        moved, runs = travel[:, 0], len(travel)
+        mean = moved.mean(axis=0)
+        far = np.abs(mean) > _FAR * max(self.rule.noise, 1)
+        if isinstance(self.learner, EDCD) or runs < 2 or not far.any():
+            return False
+        from scipy.special import stdtrit
+
+        doubt = stdtrit(runs - 1, 1 - _CHANCE / 2) * moved.std(axis=0, ddof=1) / np.sqrt(runs)
+        return (np.abs(mean) > doubt)[far].any() and self._idle(mean, travel[:, 1].sum(axis=0))
 
     def _judge(self, moved: Floats, tally: Floats, errors: int, trials: int) -> tuple[bool, bool]:
         """Say from the last quarter of a run whether its values settled, and whether they drift."""
@@ -78,13 +110,17 @@ class Gradual:
         squares[linked] = squares[linked].sum()  # Constraints ranked a priori drag each other.
         if (np.abs(moved) <= _TREND * np.sqrt(squares)).all():
             return trials >= _ENOUGH, False
-        # Gradient steps on weights always serve their errors, so they stay within bounds unless
-        # the errors die out. Other rules can push values along for ever to no effect.
-        gradient = self.rule.grammar != kernel.RANKED and self.rule.update == kernel.GRADIENT
-        need = tally[kernel.NEED]
-        if not gradient and moved @ need <= _PURPOSE * np.linalg.norm(moved) * np.linalg.norm(need):
+        if self._idle(moved, tally[kernel.NEED]):
             return False, True
         return errors < _NEGLIGIBLE * trials, False
+
+    def _idle(self, moved: Floats, need: Floats) -> bool:
+        """Say whether a trend does nothing to mend the errors."""
+        # Gradient steps on weights always serve their errors, so they stay within bounds unless
+        # the errors die out. Other rules can push values along for ever to no effect.
+        if self.rule.grammar != kernel.RANKED and self.rule.update == kernel.GRADIENT:
+            return False
+        return bool(moved @ need <= _PURPOSE * np.linalg.norm(moved) * np.linalg.norm(need))
 
     @staticmethod
     def _judge_strata(values: Floats, conditions: ercs.ERCs) -> tuple[bool, bool]:

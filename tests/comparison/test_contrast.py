@@ -71,6 +71,16 @@ def test_ranking_values_are_compared_in_units_of_the_same_noise(make):
     assert result.table.loc["stot", "ranking_probability"] == 1
 
 
+def test_the_findings_say_that_the_runs_drift(dutch):
+    data = bo.load("finnish")
+    with pytest.warns(bo.ConvergenceWarning, match="drift"):
+        run = bo.learn(bo.GLA(), data, trials=100_000, seed=1)
+    model = bo.OT(data, slip="estimate")
+    findings = bo.against_learner(run, {"ot": (model, model.fit())}, trials=0).findings
+    assert any("its values drift without bound in 10 runs" in line for line in findings)
+    assert not any("drift" in line for line in dutch[1].findings)
+
+
 def test_other_data_are_refused(dutch, maxent):
     with pytest.raises(bo.ModelError, match="different data"):
         bo.against_learner(dutch[0].run, {"maxent": maxent})

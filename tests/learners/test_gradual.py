@@ -1,5 +1,6 @@
 """The grammars and update rules of the compiled driver."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -144,6 +145,40 @@ def test_the_gla_drifts_on_paters_problem(plasticity):
     assert predict(run).values[:, ::2].mean() == pytest.approx(0.675, abs=0.025)
 
 
+@pytest.mark.parametrize(("plasticity", "runs"), [(None, 10), (None, 4), (0.1, 10)])
+def test_the_runs_together_show_a_slow_drift(plasticity, runs):
+    with pytest.warns(bo.ConvergenceWarning, match=f"{runs} of {runs} runs: the values drift"):
+        run = bo.learn(bo.GLA(plasticity), bo.load("finnish"), runs=runs, seed=1)
+    assert run["drifting"].all()
+    assert not run["converged"].any()
+    assert np.ptp(end(run), axis=1).min() > 100
+
+
+@pytest.mark.parametrize("name", ["dutch", "td-deletion", "riggle"])
+@pytest.mark.parametrize("plasticity", [None, 0.1, 1])
+def test_many_runs_make_no_drift_of_a_widening_margin(name, plasticity):
+    run = bo.learn(bo.GLA(plasticity), bo.load(name), trials=20_000, runs=60, seed=1)
+    assert not run["drifting"].any()
+
+
+@pytest.mark.filterwarnings("ignore::bayesot.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("file", "drifts"),
+    [
+        ("maxent-ot/sample_hu_wug.txt", True),
+        ("otsoft/AnttilaFinnishGenitivePlurals.txt", True),
+        ("anttila-praat/Anttila.txt", False),
+        ("persian/fleischhacker_global.csv", False),
+    ],
+)
+def test_drift_is_flagged_where_longer_runs_spread_further(corpus, file, drifts):
+    data = bo.read(corpus / file)
+    assert (bo.learn(bo.GLA(), data, seed=1)["drifting"] == drifts).all()
+    value = bo.learn(bo.GLA(1), data, trials=10**6, runs=2, seed=1, thin=250_000)["value"]
+    spread = np.ptp(value.values.mean(axis=0), axis=1)
+    assert (spread[4] > 2 * spread[1]) == drifts
+
+
 @pytest.mark.parametrize("learner", [bo.GLA(update="magri"), bo.SGA(), bo.EDCD()])
 def test_other_rules_solve_paters_problem(learner):
     run = bo.learn(learner, bo.load("pater"), trials=100_000, seed=1)
@@ -172,7 +207,9 @@ def test_a_short_run_on_paters_problem_has_not_converged():
 def test_a_priori_rankings_always_hold(options, gap):
     data = bo.load("dutch")
     a_priori = [("Onset", ["*ComplexOnset", "Faith"]), ("*Coda", "Onset")]
-    run = bo.learn(bo.GLA(1, a_priori=a_priori, **options), data, trials=100, seed=1)
+    # The data need Faith on top, so in Stochastic OT the whole hierarchy sinks for ever.
+    with nullcontext() if "grammar" in options else pytest.warns(bo.ConvergenceWarning):
+        run = bo.learn(bo.GLA(1, a_priori=a_priori, **options), data, trials=100, seed=1)
     value = run["value"]
     for above, below in [("*Coda", "Onset"), ("Onset", "Faith"), ("Onset", "*ComplexOnset")]:
         assert (value.sel(constraint=above) - value.sel(constraint=below)).min() >= gap - 1e-9
