@@ -111,7 +111,7 @@ def _pairs(axes: Axes, result: Contrast, models: _Looks) -> None:
     for edge in (1 - FIRM, FIRM):
         axes.axvline(edge, color=GREY, linewidth=0.8, linestyle=":")
     axes.set(xlim=(-0.03, 1.03), xlabel="posterior probability (open between the dots)")
-    labels = (f"{above} ≫ {below}" for above, below in pairs.index)
+    labels = (f"{shorten(above, 16)} ≫ {shorten(below, 16)}" for above, below in pairs.index)
     title = f"Pairs that {result.learner} orders firmly"
     _label(axes, title, labels, len(result.pairs), "least supported")
 

@@ -89,9 +89,10 @@ def hasse(posterior: Posterior, probable: float = 0.9) -> Figure:
         axes.text(x[i], bands[i, 0], "\n".join(names), font | {"va": "top"}, bbox=frame)
     axes.text(middle, floor, "\n".join(note), font | {"va": "top"})
     estimated = "" if posterior.dominance.attrs["exact"] else " (estimated)"
-    keys = {"certain": True, f"probability at least {probable:g}{estimated}": False}
-    handles = [Line2D([], [], linewidth=0.8, label=k, **styles[v]) for k, v in keys.items()]
-    axes.legend(handles=handles[: 1 + (probable < 1)], loc="lower center", ncols=2, fontsize=8)
+    keys = {True: "certain", False: f"probability at least {probable:g}{estimated}"}
+    drawn = sorted({bool(solid[a, b]) for a, b in lines}, reverse=True)
+    if handles := [Line2D([], [], linewidth=0.8, label=keys[k], **styles[k]) for k in drawn]:
+        axes.legend(handles=handles, loc="lower center", ncols=2, fontsize=8)
     return figure
 
 

@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 
 from bayesot.errors import locate
 from bayesot.learners import learner_of
-from bayesot.plots.style import COLOURS, GREY, styled
+from bayesot.plots.style import COLOURS, GREY, shorten, styled
+from bayesot.prose import plural
 
 _DASHES = ("-", "--", ":")
 _NAMED = 2 * len(COLOURS)
@@ -51,7 +52,7 @@ def learning_curves(run: xr.Dataset, *, constraints: Sequence[str] | None = None
         band = np.quantile(values[..., j], [0.055, 0.945], axis=0)
         top.fill_between(trials, *band, color=colour, alpha=0.12, linewidth=0)
         handles += top.plot(trials, mean[:, j], color=colour, linestyle=dashes)
-    labels = [names[j] for j in named]
+    labels = [shorten(names[j]) for j in named]
     if others:
         handles.append(Line2D([], [], color=GREY, linewidth=0.5))
         labels.append(f"{len(others)} more")
@@ -67,7 +68,7 @@ def learning_curves(run: xr.Dataset, *, constraints: Sequence[str] | None = None
     bottom.set(xlabel="Trial", ylabel="Error rate", xlim=trials[[0, -1]], ylim=(0, None))
 
     name, runs = run.attrs["learner"], len(values)
-    title = f"{name}, {runs:,} run{'s' * (runs > 1)}"
+    title = f"{name}, {plural(runs, 'run')}"
     if unsettled := runs - int(run["converged"].sum()):
         title += f" ({unsettled:,} not converged)"
     top.set(title=title, ylabel=_VALUES.get(name, "Weight" if weighted else "Ranking value"))

@@ -45,3 +45,11 @@ def test_nearly_certain_is_not_drawn_as_certain(make):
 def test_hasse_without_any_ranking():
     axes = plots.hasse(fit(["ee"])).axes[0]
     assert not axes.lines and axes.texts[0].get_text() == "Without lines: C1, C2"
+
+
+@pytest.mark.parametrize(
+    ("probable", "keys"), [(0.9, ["certain"]), (0.7, ["certain", "probability at least 0.7"])]
+)
+def test_hasse_explains_only_the_lines_that_it_draws(probable, keys):
+    legend = plots.hasse(fit(["WLLe", "eWLe"]), probable).axes[0].get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == keys
