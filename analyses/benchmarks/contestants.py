@@ -94,7 +94,7 @@ def stan(arrays: Any, folder: Path) -> Fit:
             data, iter_warmup=LENGTH, iter_sampling=LENGTH, chains=4, seed=1, show_progress=False
         )
         weight = run.stan_variable("weight").reshape(4, -1, k)
-        return {"weight": weight}, int(run.divergences.sum())
+        return {"weight": weight}, int(run.method_variables()["divergent__"].sum())
 
     return fit
 

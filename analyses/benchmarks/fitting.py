@@ -58,7 +58,8 @@ def race(name: str, who: str, folder: Path) -> dict[str, Any]:
 
 
 def main() -> None:
-    rows, processes = [], []
+    rows: list[dict[str, Any]] = []
+    processes = []
     for name in sys.argv[1:] or CASES:
         data = CASES[name]()
         arrays: dict[str, Any] = {

@@ -179,7 +179,7 @@ class MaxEnt(Grammar):
         cell = cell[data.tableau]
         changes = np.flatnonzero(np.diff(cell, prepend=-1, append=-1))
         runs = np.union1d(changes, np.arange(0, data.n_candidates, _RUN))
-        arrays = {
+        arrays: Values = {
             "violations": np.ascontiguousarray(data.violations.T, self._storage),
             "runs": runs,
             "cell": cell[runs[:-1]],

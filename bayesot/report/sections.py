@@ -12,7 +12,6 @@ import bayesot as bo
 from bayesot import plots
 from bayesot.comparison.entries import enter
 from bayesot.learners.descriptions import SCHEDULE
-from bayesot.plots.style import shorten
 from bayesot.prose import plural
 from bayesot.report import words
 from bayesot.report.analysis import Analysis
@@ -259,7 +258,7 @@ def _learner(result: Analysis) -> Iterator[Block]:
         return
     yield Picture(
         "learning",
-        plots.learning_curves(run.assign_coords(constraint=[*map(shorten, run.constraint.values)])),
+        plots.learning_curves(run),
         "The Gradual Learning Algorithm on Stochastic OT. A line is the mean of the runs, and its "
         "band holds 89% of them."
         + " No ranking fits the data, so the errors never stop."

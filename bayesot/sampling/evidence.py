@@ -8,6 +8,7 @@ from bayesot.estimate import Estimate
 from bayesot.sampling.density import Density
 from bayesot.sampling.geometry import Geometry
 from bayesot.sampling.peaks import one_thread
+from bayesot.softmax import log_mean
 from bayesot.tableaux import Floats
 
 
@@ -20,8 +21,9 @@ def bridge(density: Density, points: Floats, rng: np.random.Generator) -> Estima
     """
     # Fitting the normal to the draws that it is then compared with would bias the estimate.
     first, second = np.array_split(points, 2, axis=1)
-    geometry = Geometry.of_draws(density, np.vstack(first))
-    fitted = geometry.from_points(np.vstack(first))
+    first = first.reshape(-1, density.size)
+    geometry = Geometry.of_draws(density, first)
+    fitted = geometry.from_points(first)
     centre = fitted.mean(axis=0)
     spread = np.atleast_2d(np.cov(fitted.T)) if len(geometry.lean) else fitted.var(axis=0)
     normal = multivariate_normal(centre, spread, seed=rng)
@@ -36,14 +38,10 @@ def bridge(density: Density, points: Floats, rng: np.random.Generator) -> Estima
     for _ in range(1000):
         at_own = -np.logaddexp(own - estimate + log_odds, 0)
         at_other = -np.logaddexp(log_odds, estimate - other)
-        change = _log_mean(at_other) - _log_mean(at_own)
+        change = float(log_mean(at_other) - log_mean(at_own.ravel()))
         estimate += change
         if abs(change) < 1e-8:
             break
-    own, other = (np.exp(terms - _log_mean(terms)) for terms in (at_own, at_other))
+    own, other = (np.exp(terms - log_mean(terms.ravel())) for terms in (at_own, at_other))
     variance = other.var() / other.size + own.var() / array_stats.ess(own, method="mean")
     return Estimate(estimate, np.sqrt(variance))
-
-
-def _log_mean(log_values: Floats) -> float:
-    return float(np.logaddexp.reduce(log_values, axis=None) - np.log(log_values.size))

@@ -57,7 +57,7 @@ def stratified_log_probabilities(data: Tableaux, values: Floats, *, seed: int = 
     """Return the limit of `log_probabilities` without noise: tied values are ordered at random."""
     strata = np.unique(values, return_inverse=True)[1].reshape(values.shape)
     # Where a tableau is simulated, strata 100 standard deviations apart never swap.
-    return _spread(_walk_many, data, 100.0 * strata, np.zeros(()), seed)
+    return _spread(_walk_many, data, 100 * strata.astype(float), np.zeros(()), seed)
 
 
 def _spread(

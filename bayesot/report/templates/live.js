@@ -82,7 +82,7 @@
       { name: "Temperature", start, low: start / 20, high: start * 20, logarithmic: true }, draw);
     find(".weights").append(...weights.map((weight) => weight.node));
     const longest = Math.max(...data.constraints.map((name) => name.length));
-    root.style.setProperty("--label", `${Math.min(Math.max(7, 0.6 * longest), 16)}em`);
+    root.style.setProperty("--label", `${Math.min(Math.max(7, 0.7 * longest), 16)}em`);
     find(".heat").append(heat.node);
 
     const rowsOf = (t) => range(data.offsets[t], data.offsets[t + 1]);
