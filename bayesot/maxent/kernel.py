@@ -5,14 +5,14 @@ Rows ``runs[r]:runs[r + 1]`` share the weights of ``cell[r]``: one speaker's, sa
 """
 
 import numpy as np
-from numba import njit
 
+from bayesot.compiled import compiled
 from bayesot.tableaux import Floats, Ints
 
 _SIMD = {"reassoc", "contract"}
 
 
-@njit(cache=True, fastmath=_SIMD)
+@compiled(fastmath=_SIMD)
 def penalties(weights: Floats, violations: Floats, runs: Ints, cell: Ints) -> Floats:
     """Return each candidate's weighted sum of violations."""
     total = np.zeros(violations.shape[1])
@@ -25,7 +25,7 @@ def penalties(weights: Floats, violations: Floats, runs: Ints, cell: Ints) -> Fl
     return total
 
 
-@njit(cache=True, fastmath=_SIMD)
+@compiled(fastmath=_SIMD)
 def penalties_pullback(
     slope: Floats, weights: Floats, violations: Floats, runs: Ints, cell: Ints
 ) -> Floats:

@@ -15,7 +15,7 @@ import numba
 import numpy as np
 from numba.extending import overload
 
-from bayesot.sampling.fingerprint import fingerprint
+from bayesot.compiled import callback, compiled, fingerprint
 from bayesot.sampling.parameters import Layout, Outline, Values
 from bayesot.sampling.pointers import DENSITY, call_density, pointer
 from bayesot.slices import slices
@@ -65,7 +65,7 @@ class Density:
         return total.reshape(shape[:-1]), gradient.reshape(shape), priors.reshape(shape)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _evaluate(
     address: int, table: Any, points: Floats, total: Floats, gradient: Floats, priors: Floats
 ) -> None:
@@ -86,7 +86,7 @@ _lock = Lock()
 
 @cache
 def _versions() -> tuple[str, ...]:
-    return version("pymc"), version("pytensor"), fingerprint(__name__)
+    return version("pymc"), version("pytensor")
 
 
 def _load(structure: Structure, arrays: Values, coords: Mapping[str, Sequence]) -> Any:
@@ -112,7 +112,7 @@ def _load(structure: Structure, arrays: Values, coords: Mapping[str, Sequence]) 
         if key not in _loaded:
             _recipes[key] = structure, arrays, coords
             try:
-                _loaded[key] = numba.cfunc(DENSITY, cache=True)(density)
+                _loaded[key] = callback(DENSITY)(density)
             finally:
                 del _recipes[key]
     return _loaded[key]

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from bayesot.compiled import compiled
 from bayesot.tableaux import Floats, Ints
 
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
@@ -12,7 +12,7 @@ _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUND = 1.5 * 2**52 + 1023  # Adding it leaves the nearest integer, biased, in the lowest bits.
 
 
-@njit(cache=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def exponentiate(x: Floats) -> None:
     """Replace each number, at most 0, by its exponential.
 
@@ -30,7 +30,7 @@ def exponentiate(x: Floats) -> None:
         x[i] = 0.0 if x[i] < -708 else series * scale
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def tableau_terms(
     harmony: Floats, counts: Floats, offsets: Ints, forms: Ints
 ) -> tuple[Floats, Floats]:
@@ -65,7 +65,7 @@ def tableau_terms(
     return terms, slope
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sum_parses(harmony: Floats, counts: Floats, forms: Ints) -> tuple[Floats, Floats]:
     """Return each observed form's log sum over its parses, and each parse's share of the tokens."""
     total, mass, shares = harmony.copy(), np.zeros(len(forms)), np.zeros(len(forms))
@@ -86,7 +86,7 @@ def _sum_parses(harmony: Floats, counts: Floats, forms: Ints) -> tuple[Floats, F
     return total, shares
 
 
-@njit(cache=True)
+@compiled()
 def weigh(slope: Floats, by_tableau: Floats, offsets: Ints) -> Floats:
     """Multiply each candidate's number by its tableau's."""
     weighed = np.empty(len(slope))

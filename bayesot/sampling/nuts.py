@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-import numba
 import numpy as np
 import nutpie
 import pyarrow as pa
@@ -12,6 +11,7 @@ from numba import carray, types
 from nutpie.compile_pymc import CompiledPyMCModel
 from tqdm import tqdm
 
+from bayesot.compiled import callback
 from bayesot.sampling.geometry import Geometry
 from bayesot.sampling.pointers import DOUBLES, pointer
 from bayesot.sampling.warp import MEAN, log_density
@@ -30,7 +30,7 @@ _STATISTICS = {
 }
 
 
-@numba.cfunc(types.int64(types.uint64, DOUBLES, DOUBLES, DOUBLES, types.voidptr), cache=True)
+@callback(types.int64(types.uint64, DOUBLES, DOUBLES, DOUBLES, types.voidptr))
 def _log_density(dimension: int, z: Any, gradient_out: Any, total_out: Any, user: Any) -> int:
     """The density as a C callback, so that the chains run in parallel without the GIL."""
     n = np.intp(dimension)
@@ -43,7 +43,7 @@ def _log_density(dimension: int, z: Any, gradient_out: Any, total_out: Any, user
     return 0 if np.isfinite(total_out[0] + gradient.sum()) else 4
 
 
-@numba.cfunc(types.int64(types.uint64, types.uint64, DOUBLES, DOUBLES, types.voidptr), cache=True)
+@callback(types.int64(types.uint64, types.uint64, DOUBLES, DOUBLES, types.voidptr))
 def _record(dimension: int, _: int, z: Any, out: Any, user: Any) -> int:
     for i in range(dimension):
         out[i] = z[i]

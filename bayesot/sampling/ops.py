@@ -8,7 +8,7 @@ from pytensor.gradient import DisconnectedType
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
-from bayesot.sampling.fingerprint import fingerprint
+from bayesot.compiled import fingerprint
 
 
 class KernelOp(Op):

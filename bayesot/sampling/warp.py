@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from bayesot.compiled import compiled
 from bayesot.sampling.pointers import call_density
 from bayesot.tableaux import Floats
 
@@ -74,7 +75,7 @@ def log_density(
     return total
 
 
-@njit(cache=True)
+@compiled()
 def forward_all(z: Floats, plan: Floats, lean: Floats) -> Any:
     """Return the point and the log Jacobian for each row of `z`."""
     points, log_jacobian, work = np.empty_like(z), np.empty(len(z)), np.empty((3, z.shape[1]))
