@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Real
+from typing import Any
 
 
 class BayesotError(ValueError):
@@ -55,3 +56,19 @@ def whole(value: object, what: str, low: int = 1) -> int:
     if not isinstance(value, Real) or not low <= value < 2**63 or value % 1:  # type: ignore[operator]
         raise ModelError(f"{what} must be a whole number, {low} or more, not {value!r}.")
     return int(value)  # type: ignore[call-overload]
+
+
+def number(value: object, what: str, low: float, high: float) -> float:
+    """Return `value` as a float, or say why it is out of range."""
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ModelError(f"{what} must be a number from {low:g} to {high:g}, not {value!r}.")
+    return float(value)
+
+
+def by_name(values: Any, remedy: str) -> dict[str, float]:
+    """Return the numbers in a mapping, a Series, or a DataArray over ``constraint``."""
+    if getattr(values, "dims", None) == ("constraint",):
+        values = values.to_series()
+    if not hasattr(values, "items"):
+        raise ModelError(remedy)
+    return dict(values.items())

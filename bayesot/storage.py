@@ -1,13 +1,12 @@
 """Fits on disk, as netCDF."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
 from bayesot.errors import DataError, ModelError
-from bayesot.output import atomic
+from bayesot.output import as_path, atomic, protect, sources
 from bayesot.sampling.record import FORMAT_VERSION, model_of, pointwise
 
 
@@ -18,15 +17,16 @@ def save_fit(fit: xr.DataTree, path: str | PathLike[str]) -> None:
     """
     if not isinstance(fit, xr.DataTree) or "format_version" not in fit.attrs:
         raise ModelError("save_fit takes what MaxEnt.fit or StochasticOT.fit returned.")
+    protect(sources(fit["tableaux"].attrs["source"]), path)
     with atomic(path) as temporary:
         fit.drop_nodes("log_likelihood", errors="ignore").to_netcdf(temporary, engine="h5netcdf")
 
 
 def open_fit(path: str | PathLike[str]) -> tuple[Any, xr.DataTree]:
     """Return ``(model, fit)`` from a file that `save_fit` wrote, ready to predict."""
-    Path(path).stat()  # A missing file gets the usual error.
+    as_path(path).stat()  # A missing file gets the usual error.
     try:
-        fit = xr.load_datatree(Path(path), engine="h5netcdf")
+        fit = xr.load_datatree(as_path(path), engine="h5netcdf")
     except (OSError, ValueError) as error:
         raise DataError(f"{path} is not a netCDF file, or is damaged: {error}") from error
     if "format_version" not in fit.attrs or "model" not in fit.attrs:

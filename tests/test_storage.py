@@ -56,3 +56,20 @@ def test_an_interrupted_save_keeps_the_old_file(fitted, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         bo.save_fit(fitted[1], tmp_path / "fit.nc")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_path_may_begin_with_the_home_folder(fitted, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    bo.save_fit(fitted[1], "~/fit.nc")
+    assert [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.nc")] == [
+        "home/fit.nc"
+    ]
+    assert bo.open_fit("~/fit.nc")[0] == fitted[0]
+
+
+def test_a_fit_is_not_saved_over_its_data(fitted, tmp_path):
+    bo.write(fitted[0].data, path := tmp_path / "data.csv")
+    with pytest.raises(bo.ModelError, match="is an input"):
+        bo.save_fit(bo.MaxEnt(bo.read(path)).fit(seed=1), path)
+    assert bo.read(path) == fitted[0].data

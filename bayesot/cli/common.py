@@ -8,8 +8,7 @@ from typing import Any
 
 import bayesot as bo
 from bayesot.datasets import DATASETS
-from bayesot.errors import ModelError
-from bayesot.output import printable
+from bayesot.output import existing, printable, protect
 from bayesot.tableaux import Tableaux
 
 
@@ -58,11 +57,9 @@ def get_data(args: argparse.Namespace) -> Tableaux:
 
 def protect_inputs(args: argparse.Namespace, *outputs: str | Path, also: str | None = None) -> None:
     """Refuse to write over a file that the command reads: its data, or the file `also`."""
-    given = [Path(name) for name in (*args.data, also) if name and Path(name).exists()]
-    inputs = [file for path in given for file in (path.iterdir() if path.is_dir() else [path])]
-    for output in map(Path, outputs):
-        if output.exists() and any(output.samefile(file) for file in inputs):
-            raise ModelError(f"{output} is an input of this command. Choose another name.")
+    inputs = existing(filter(None, (*args.data, also)))
+    for output in outputs:
+        protect(inputs, output)
 
 
 def emit(args: argparse.Namespace, text: str, numbers: Any) -> None:

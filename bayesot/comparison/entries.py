@@ -13,14 +13,14 @@ from bayesot import learners
 from bayesot.errors import ModelError, locate
 from bayesot.ranking import OT, Posterior
 from bayesot.ranking.contests import Contests
+from bayesot.ranking.model import UNRELIABLE
 from bayesot.sampling import record
 from bayesot.sampling.grammar import Grammar
+from bayesot.sampling.prediction import batches
 from bayesot.softmax import log_form_probabilities, log_mean
 from bayesot.tableaux import Distinct, Floats, Ints, Tableaux
 
-_CELLS_AT_ONCE = 4_000_000
 _DRAWS = 4000
-_ROUGH = 0.3
 
 type Doubts = tuple[str, ...]
 
@@ -135,7 +135,9 @@ class Ranked(Entry):
 
     @property
     def doubts(self) -> Doubts:
-        return () if self.fit.log_evidence.error < _ROUGH else ("the sampled rankings disagree",)
+        return (
+            () if self.fit.log_evidence.error <= UNRELIABLE else ("the sampled rankings disagree",)
+        )
 
     def log_score(self, data: Tableaux) -> Floats:
         seen = data.take(data.totals > 0)
@@ -239,9 +241,3 @@ def main_variable(fit: Any) -> xr.DataArray:
         if isinstance(draws, xr.Dataset) and name in draws and "draw" in draws.dims:
             return draws[name]
     raise ModelError("This needs draws: give what model.fit() returned.")
-
-
-def batches(sizes: Ints, draws: int) -> list[Ints]:
-    """Split blocks of candidates into groups whose draws fit in memory together."""
-    batch = (np.cumsum(sizes) - sizes) // max(1, _CELLS_AT_ONCE // draws)
-    return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(batch)) + 1)

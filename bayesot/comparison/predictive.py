@@ -9,10 +9,11 @@ from scipy.special import bdtr
 
 from bayesot.checks.candidates import profiles
 from bayesot.checks.rates import unequal_rates
-from bayesot.comparison.entries import batches, enter
+from bayesot.comparison.entries import enter
 from bayesot.comparison.jobs import generator
 from bayesot.errors import DataError, ModelError, whole
 from bayesot.prose import listing
+from bayesot.sampling.prediction import batches
 from bayesot.tableaux import Floats, Ints, Tableaux, factorize
 
 _DRAWS = 1000

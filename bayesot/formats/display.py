@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bayesot.errors import ModelError, locate
+from bayesot.errors import ModelError, by_name, locate
 from bayesot.output import printable
 from bayesot.prose import listed
 from bayesot.softmax import log_softmax
@@ -150,18 +150,15 @@ def show(
 
 
 def _weights(data: Tableaux, weights: Any) -> Floats:
-    if getattr(weights, "dims", None) == ("constraint",):
-        weights = dict(zip(weights["constraint"].values.tolist(), weights.values, strict=True))
-    if not hasattr(weights, "items"):
-        raise ModelError(
-            "Give one weight for each constraint, by name: a dict, or a DataArray whose only "
-            "dimension is constraint, such as fit.posterior['weight'].mean(('chain', 'draw'))."
-        )
-    by_name = dict(weights.items())
-    locate(by_name, data.constraints)
-    if missing := [name for name in data.constraints if name not in by_name]:
+    named = by_name(
+        weights,
+        "Give one weight for each constraint, by name: a dict, or a DataArray whose only "
+        "dimension is constraint, such as fit.posterior['weight'].mean(('chain', 'draw')).",
+    )
+    locate(named, data.constraints)
+    if missing := [name for name in data.constraints if name not in named]:
         raise ModelError(f"These constraints have no weight: {listed(missing)}. Give each one.")
-    values = np.array([by_name[name] for name in data.constraints], np.float64)
+    values = np.array([named[name] for name in data.constraints], np.float64)
     if not np.isfinite(values).all():
         raise ModelError("Every weight must be a finite number.")
     return values

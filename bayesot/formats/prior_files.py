@@ -10,8 +10,9 @@ from bayesot.formats import cells, delimited, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.numbers import Numbers
 from bayesot.formats.origin import Origin
-from bayesot.formats.reading import Source, as_path, load_bytes
+from bayesot.formats.reading import Source, load_bytes
 from bayesot.formats.text import decode
+from bayesot.output import as_path
 from bayesot.priors.weights import Normal
 
 # The MaxEnt Grammar Tool's weights are the mode under a variance of half what it calls sigma^2.

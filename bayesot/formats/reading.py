@@ -16,13 +16,13 @@ from bayesot.formats import cells, delimited, praat, workbook
 from bayesot.formats.origin import Origin
 from bayesot.formats.table import read_table
 from bayesot.formats.text import decode
+from bayesot.output import SEPARATOR, as_path
 from bayesot.prose import listed
 from bayesot.tableaux import Tableaux, check_size
 
 type Source = str | os.PathLike[str]
 
 MAX_BYTES = 1_000_000_000
-SEPARATOR = "; "
 _NOT_DATA = re.compile(
     r"(?:readme|licen[cs]e).*|thumbs\.db|desktop\.ini|.*~"
     r"|.*\.(?:md|pdf|docx?|html?|tex|png|jpe?g|svg|nc|json|py|r|rmd|ipynb|zip|bak|log)",
@@ -71,11 +71,6 @@ def read(
         origin.warn()
     named = SEPARATOR.join(str(path.absolute()) for path in given)
     return _annotated(data, named, (*data.notes, *notes))
-
-
-def as_path(path: Source) -> Path:
-    """Expand a leading ``~``. Path.expanduser would raise on a name like ``~$a.xlsx``."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def load_bytes(path: Path, origin: Origin) -> bytes:

@@ -11,10 +11,10 @@ import numpy as np
 from bayesot.errors import BayesotError, DataError, ModelError, locate
 from bayesot.formats import cells, delimited, praat
 from bayesot.formats.origin import Origin
-from bayesot.formats.reading import SEPARATOR, Source, as_path, read_text
+from bayesot.formats.reading import Source, read_text
 from bayesot.formats.table import label_columns
 from bayesot.formats.text import decode
-from bayesot.output import atomic
+from bayesot.output import as_path, atomic, protect, sources
 from bayesot.prose import listed
 from bayesot.tableaux import Floats, Tableaux
 
@@ -51,7 +51,7 @@ def write(data: Tableaux, path: Source, format: str | None = None) -> None:
             "Praat; or name one with format=NAME (on the command line, --to NAME)."
         )
     locate([format], list(_WRITERS), "format")
-    _protect_source(data, path)
+    protect(sources(data.source), path)
     if format != "csv" and (data.groups or data.parses is not None):
         extra = f"groups ({listed(data.groups)})" if data.groups else "hidden structure"
         raise DataError(f"{path}: The {format} format cannot hold {extra}. Write CSV instead.")
@@ -73,17 +73,8 @@ def write_table(frame: pd.DataFrame, path: Source) -> None:
     table = frame.astype(object).map(safe).rename(index=safe, columns=safe)
     table = table.rename_axis(index=list(map(safe, frame.index.names)))
     text = table.to_csv(index=not numbered, lineterminator="\r\n")
-    with atomic(as_path(path)) as temporary:
+    with atomic(path) as temporary:
         temporary.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-
-
-def _protect_source(data: Tableaux, path: Path) -> None:
-    sources = [Path(name) for name in {data.source, *data.source.split(SEPARATOR)}]
-    for source in sources if path.exists() else ():
-        if source.is_absolute() and source.exists():
-            files = source.iterdir() if source.is_dir() else [source]
-            if any(file.exists() and path.samefile(file) for file in files):
-                raise ModelError(f"{path}: The data came from this file. Choose another name.")
 
 
 def _verify(data: Tableaux, raw: bytes, path: Path, format: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Real
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesot.errors import ModelError, locate
+from bayesot.errors import ModelError, by_name, locate, number
 from bayesot.priors import rankings
 from bayesot.priors.rankings import Flat, Hierarchy, RankingPrior
 
@@ -67,7 +66,9 @@ class GLA:
         locate([self.grammar], GRAMMARS, "grammar")
         noisy = self.grammar in ("stochastic-ot", "noisy-hg")
         clean: dict[str, Any] = {
-            "noise": 2.0 * noisy if self.noise is None else _number(self.noise, "The noise"),
+            "noise": 2.0 * noisy
+            if self.noise is None
+            else number(self.noise, "The noise", 0, MAX_VALUE),
             "update": self.update or ("sga" if self.weighted else "symmetric"),
             "a_priori": Flat(a_priori=self.a_priori).a_priori,
         }
@@ -78,18 +79,19 @@ class GLA:
                 "choose 'noisy-hg'."
             )
         if self.gap is not None:
-            clean["gap"] = _number(self.gap, "The gap")
+            clean["gap"] = number(self.gap, "The gap", 0, MAX_VALUE)
         if self.plasticity is not None:
             given = np.atleast_1d(np.array(self.plasticity, object))
-            stages = tuple(_number(stage, "A plasticity") for stage in given)
+            stages = tuple(number(stage, "A plasticity", 0, MAX_VALUE) for stage in given)
             if not stages or not all(stages):
                 raise ModelError("The plasticity must be a number above 0, or a list of them.")
             clean["plasticity"] = stages if len(stages) > 1 else stages[0]
         low, what = (0, "An initial weight") if self.weighted else (-MAX_VALUE, "An initial value")
         if isinstance(self.initial, Real):
-            clean["initial"] = _number(self.initial, what, low)
+            clean["initial"] = number(self.initial, what, low, MAX_VALUE)
         elif self.initial is not None:
-            clean["initial"] = {n: _number(x, what, low) for n, x in by_name(self.initial).items()}
+            named = by_name(self.initial, "Give the initial values by name, as in {'Faith': 0}.")
+            clean["initial"] = {n: number(x, what, low, MAX_VALUE) for n, x in named.items()}
         for name, value in clean.items():
             object.__setattr__(self, name, value)
 
@@ -170,21 +172,5 @@ def learner_of(run: xr.Dataset) -> Learner:
     return RVL(getattr(rankings, settings["prior"])(**settings["plain"], **mappings))
 
 
-def by_name(values: Any) -> dict[str, float]:
-    """Return the values in a mapping, a Series, or a DataArray over ``constraint``."""
-    if getattr(values, "dims", None) == ("constraint",):
-        values = values.to_series()
-    if not hasattr(values, "items"):
-        raise ModelError("Give the constraints' values by name, as in {'Faith': 0}.")
-    return dict(values.items())
-
-
 def _fields(description: Any) -> dict[str, Any]:
     return {f.name: getattr(description, f.name) for f in fields(description)}
-
-
-def _number(value: object, what: str, low: float = 0) -> float:
-    number = float(value) if isinstance(value, Real) else math.nan
-    if not low <= number <= MAX_VALUE:
-        raise ModelError(f"{what} must be a number from {low:g} to {MAX_VALUE:g}, not {value!r}.")
-    return number

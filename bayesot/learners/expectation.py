@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from bayesot.errors import ModelError
+from bayesot.errors import ModelError, by_name
 from bayesot.learners import kernel
-from bayesot.learners.descriptions import GLA, by_name
+from bayesot.learners.descriptions import GLA
 from bayesot.learners.gradual import Gradual
 from bayesot.learners.prediction import log_probabilities
 from bayesot.learners.tokens import Source
@@ -50,7 +50,8 @@ def expected_update(
         raise ModelError(f"Only GLA and SGA have an expected update, not {learner!r}.")
     source, student = Source.of(data, _TRIALS, 1, seed), Gradual(learner, data)
     standing = dict(zip(data.constraints, student.initial, strict=True))
-    standing |= {} if values is None else by_name(values)
+    if values is not None:
+        standing |= by_name(values, "Give the values by name, as in {'Faith': 0}.")
     student = Gradual(replace(learner, initial=standing, a_priori=()), data)
     pooled, rule = student.distinct.data, student.rule
 

@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from bayesot.comparison.predictive import INTERVAL
 from bayesot.errors import locate
 from bayesot.learners import learner_of
 from bayesot.plots.style import COLOURS, GREY, shorten, styled
@@ -49,7 +50,7 @@ def learning_curves(run: xr.Dataset, *, constraints: Sequence[str] | None = None
         top.plot(trials, mean[:, others], color=GREY, linewidth=0.5, alpha=0.6)
     for i, j in enumerate(named):
         colour, dashes = COLOURS[i % len(COLOURS)], _DASHES[i // len(COLOURS) % len(_DASHES)]
-        band = np.quantile(values[..., j], [0.055, 0.945], axis=0)
+        band = np.quantile(values[..., j], INTERVAL, axis=0)
         top.fill_between(trials, *band, color=colour, alpha=0.12, linewidth=0)
         handles += top.plot(trials, mean[:, j], color=colour, linestyle=dashes)
     labels = [shorten(names[j]) for j in named]

@@ -3,13 +3,11 @@
 import re
 from io import BytesIO
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from bayesot.errors import ModelError
-from bayesot.output import atomic
+from bayesot.output import atomic, figure_format
 from bayesot.plots.style import styled
 
 # Without its date, the same figure is the same file.
@@ -20,10 +18,7 @@ _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 @styled
 def save(figure: Figure, path: str | PathLike[str]) -> None:
     """Write `figure` ready for print, as the PDF, SVG or PNG that the file's name asks for."""
-    path = Path(path).expanduser()
-    if (kind := path.suffix[1:].lower()) not in _METADATA:
-        raise ModelError(f"{path}: The name of a figure must end in .pdf, .svg or .png.")
-    buffer = BytesIO()
+    kind, buffer = figure_format(path), BytesIO()
     figure.savefig(buffer, format=kind, metadata=_METADATA[kind])
     content = buffer.getvalue()
     with atomic(path) as temporary:

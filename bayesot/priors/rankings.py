@@ -9,12 +9,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import pairwise, product
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesot.errors import ModelError, locate
+from bayesot.errors import ModelError, locate, number
 from bayesot.tableaux import Floats
 
 MAX_STRENGTH = 1e4
@@ -160,7 +159,7 @@ class PlackettLuce(RankingPrior):
         if not isinstance(self.worths, Mapping):
             raise ModelError("Give the worths by name, as in PlackettLuce({'Max': 3}).")
         worths = {
-            name: _number(worth, f"The worth of {name!r}", 1 / MAX_WORTH, MAX_WORTH)
+            name: number(worth, f"The worth of {name!r}", 1 / MAX_WORTH, MAX_WORTH)
             for name, worth in self.worths.items()
         }
         object.__setattr__(self, "worths", worths)
@@ -220,10 +219,4 @@ def _names(names: str | Iterable[str], what: str) -> tuple[str, ...]:
 
 
 def _strength(value: object) -> float:
-    return _number(value, "A strength", -MAX_STRENGTH, MAX_STRENGTH)
-
-
-def _number(value: object, what: str, low: float, high: float) -> float:
-    if not isinstance(value, Real) or not low <= float(value) <= high:
-        raise ModelError(f"{what} must be a number from {low:g} to {high:g}, not {value!r}.")
-    return float(value)
+    return number(value, "A strength", -MAX_STRENGTH, MAX_STRENGTH)

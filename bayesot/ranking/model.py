@@ -27,7 +27,7 @@ from bayesot.tableaux import Floats, Tableaux
 if TYPE_CHECKING:
     import xarray as xr
 
-_UNRELIABLE = 0.3  # A standard error of the log evidence that shows the islands to disagree.
+UNRELIABLE = 0.3  # A standard error of the log evidence that shows the islands to disagree.
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +111,7 @@ class OT:
         """
         check_budget(max_states)
         posterior = Posterior(self, seed, exact, max_states)
-        if posterior.log_evidence.error > _UNRELIABLE:
+        if posterior.log_evidence.error > UNRELIABLE:
             warnings.warn(
                 f"Independent samplers disagree (log evidence {posterior.log_evidence!r}), so the "
                 "estimates are rough and may miss some rankings. Try fewer constraints, a priori "

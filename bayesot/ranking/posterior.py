@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayesot.errors import LimitError, ModelError, locate
+from bayesot.errors import LimitError, ModelError, locate, whole
 from bayesot.estimate import Estimate
 from bayesot.priors.weights import Beta
 from bayesot.ranking import ercs, labels
@@ -80,10 +80,10 @@ class Posterior:
         self.log_total: Estimate = total
         prior = Problem(weighting, weighting.fixed, Contests.none(weighting.k))
         unchanged = not len(problem.contests) and problem.basis is weighting.fixed
-        whole = total if unchanged else self.total_of(prior, 1)
-        certain = unchanged or (total.exact and whole.exact)
-        error = None if certain else math.hypot(total.error, whole.error)
-        self.log_evidence = Estimate(total - whole + shared + 0.0, error)
+        normaliser = total if unchanged else self.total_of(prior, 1)
+        certain = unchanged or (total.exact and normaliser.exact)
+        error = None if certain else math.hypot(total.error, normaliser.error)
+        self.log_evidence = Estimate(total - normaliser + shared + 0.0, error)
         self.sampled = self._solver is not solver
         self._sweep = not self.sampled and (exact or solver.sweeps <= _SWEEPS * max_states)
         self.exact = certain and self._sweep
@@ -259,8 +259,7 @@ class Posterior:
         from bayesot.ranking.annealing import Chain
 
         k, rng = len(self.constraints), np.random.default_rng(seed)
-        if not isinstance(n, int | np.integer) or n < 1:
-            raise ModelError(f"The number of draws must be a whole number from 1, not {n!r}.")
+        n = whole(n, "The number of draws")
         if n * k > MAX_SAMPLE_CELLS:
             raise LimitError(f"With {k} constraints the limit is {MAX_SAMPLE_CELLS // k:,} draws.")
         if isinstance(solver := self._solver, Exact):

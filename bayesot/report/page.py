@@ -1,6 +1,5 @@
 """Analyse the data, and write the page with its files."""
 
-import os
 import textwrap
 from dataclasses import dataclass
 from os import PathLike
@@ -12,8 +11,7 @@ from markupsafe import Markup
 
 import bayesot as bo
 from bayesot.errors import ModelError, whole
-from bayesot.formats.reading import SEPARATOR
-from bayesot.output import printable
+from bayesot.output import SEPARATOR, as_path, printable, protect, sources
 from bayesot.prose import plural
 from bayesot.report import words
 from bayesot.report.analysis import Analysis, analyse
@@ -107,9 +105,8 @@ def write_report(
     """
     if not isinstance(data, Tableaux):
         raise ModelError("A report needs Tableaux: get them from bayesot.read or bayesot.load.")
-    folder, seed, inputs = Path(out).expanduser(), whole(seed, "The seed", 0), _inputs(data)
-    if folder.is_dir() and any(map(folder.samefile, inputs)):
-        raise ModelError(f"The data were read from the folder {folder}. Choose another.")
+    folder, seed, inputs = as_path(out), whole(seed, "The seed", 0), sources(data.source)
+    protect(inputs, folder)
     with staged(folder, inputs) as stage, plt.ioff():
         result = analyse(data, seed)
         found = findings(result)
@@ -138,13 +135,6 @@ def _publish(block: Block, folder: Path) -> Markup:
     if isinstance(block, Markup):
         return block
     return Markup("<p>{}</p>").format(block) if isinstance(block, str) else block.publish(folder)
-
-
-def _inputs(data: Tableaux) -> list[Path]:
-    paths = map(Path, {data.source, *data.source.split(SEPARATOR)})
-    # Path.exists raises on a name that is too long, as a list of many files is.
-    found = [path for path in paths if path.is_absolute() and os.path.exists(path)]  # noqa: PTH110
-    return found + [file for path in found for file in path.glob("*") if file.is_file()]
 
 
 def _title(data: Tableaux) -> str:

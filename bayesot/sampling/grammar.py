@@ -7,14 +7,13 @@ import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import xarray as xr
 
 import bayesot as bo
-from bayesot.errors import ConvergenceWarning, DataError, ModelError
+from bayesot.errors import ConvergenceWarning, DataError, ModelError, whole
 from bayesot.estimate import Estimate
 from bayesot.sampling import record
 from bayesot.sampling.parameters import Layout, Values
@@ -143,10 +142,8 @@ class Grammar(Predictor):
     def _sample(self, density: Density, seed: int | None, draws: int, chains: int) -> xr.DataTree:
         from bayesot.sampling.posterior import sample
 
-        seed = secrets.randbits(32) if seed is None else seed
-        for name, value, least in (("seed", seed, 0), ("draws", draws, 4), ("chains", chains, 2)):
-            if not isinstance(value, Integral) or not least <= value < 2**63:
-                raise ModelError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+        seed = secrets.randbits(32) if seed is None else whole(seed, "seed", 0)
+        draws, chains = whole(draws, "draws", 4), whole(chains, "chains", 2)
         rng, layout = np.random.default_rng(seed), density.layout
         watch = partial(self._watched, layout)
         found = sample(density, self._starts(layout, rng), watch, chains, draws, rng)

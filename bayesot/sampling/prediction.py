@@ -1,16 +1,16 @@
 """Predictions from any grammar with continuous parameters."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
 
-from bayesot.errors import ModelError, locate
+from bayesot.errors import ModelError, by_name, locate
 from bayesot.sampling.parameters import Layout, Parameter, Values
 from bayesot.softmax import log_form_probabilities
-from bayesot.tableaux import Distinct, Floats, Tableaux
+from bayesot.tableaux import Distinct, Floats, Ints, Tableaux
 
 _CELLS_AT_ONCE = 4_000_000
 
@@ -87,9 +87,7 @@ class Predictor:
         elif isinstance(source, xr.DataArray):
             source = source.to_dataset(name=self._main)
         elif not isinstance(source, xr.Dataset):
-            if not hasattr(source, "items"):
-                raise ModelError("Give a fit, a mode, or a mapping from constraint to number.")
-            given: Mapping[str, float] = dict(source.items())
+            given = by_name(source, "Give a fit, a mode, or a mapping from constraint to number.")
             column = ("constraint", np.array(list(given.values()), float))
             source = xr.Dataset({self._main: column}, {"constraint": list(given)})
         locate(source["constraint"].values.tolist(), self.data.constraints)
@@ -111,11 +109,9 @@ class Predictor:
         self, values: Values, pooled: Tableaux, **options: Any
     ) -> Iterator[tuple[slice, Tableaux, Floats]]:
         """Yield log probabilities (draw, candidate) for a few tableaux at a time."""
-        rows = max(1, _CELLS_AT_ONCE // len(next(iter(values.values()))))
-        firsts = np.unique(pooled.offsets[:-1] // rows, return_index=True)[1]
-        for first, last in zip(firsts, [*firsts[1:], pooled.n_tableaux], strict=True):
-            part = pooled.take(np.arange(first, last))
-            where = slice(pooled.offsets[first], pooled.offsets[last])
+        for batch in batches(pooled.sizes, len(next(iter(values.values())))):
+            part = pooled.take(batch)
+            where = slice(pooled.offsets[batch[0]], pooled.offsets[batch[-1] + 1])
             yield where, part, self._log_probabilities(values, part, **options)
 
     def _prepare(self, data: Tableaux | None) -> tuple[Tableaux, Distinct]:
@@ -199,6 +195,12 @@ class Predictor:
         columns = zip(names, [*summary[:, candidate], observed], strict=True)
         rates = xr.Dataset({k: ("candidate", v) for k, v in columns}, data.coords(), {"prob": prob})
         return rates.isel(candidate=np.unique(data.forms))
+
+
+def batches(sizes: Ints, draws: int) -> list[Ints]:
+    """Split blocks of candidates into groups whose draws fit in memory together."""
+    batch = (np.cumsum(sizes) - sizes) // max(1, _CELLS_AT_ONCE // draws)
+    return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(batch)) + 1)
 
 
 def _labelled(array: Floats, lead: xr.DataArray, coords: Any, name: str) -> xr.DataArray:

@@ -64,7 +64,7 @@ def test_the_source_is_never_overwritten(tmp_path, coda, monkeypatch):
     monkeypatch.chdir("in")
     for data in datasets:
         for target in ("b.csv", "../link.csv"):
-            with pytest.raises(bo.ModelError, match="came from this file"):
+            with pytest.raises(bo.ModelError, match="is an input"):
                 bo.write(data, target)
     assert bo.read(paths[1]) == coda
 
@@ -79,3 +79,11 @@ def test_write_table_keeps_numbers_and_defuses_labels(tmp_path):
     assert path.read_text("utf-8-sig").startswith("'=m,form\n-1.5,")
     write_table(frame.set_index("form", append=True), path)
     assert path.read_text("utf-8-sig").startswith("c,form,'=m\n'@a,'-ed,-1.5\n")
+
+
+def test_data_from_many_files_can_replace_another_file(tmp_path, coda):
+    paths = [tmp_path / f"{'speaker' * 10}{i}.csv" for i in range(50)]
+    for path in [*paths, tmp_path / "all.csv"]:
+        bo.write(coda, path)
+    bo.write(data := bo.read(paths), tmp_path / "all.csv")
+    assert bo.read(tmp_path / "all.csv") == data

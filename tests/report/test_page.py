@@ -187,7 +187,7 @@ def test_a_fit_that_did_not_converge_leads_the_page(make, tmp_path, no_figures, 
 
 
 def test_the_folder_of_the_data_is_refused(tmp_path):
-    with pytest.raises(bo.ModelError, match="read from the folder"):
+    with pytest.raises(bo.ModelError, match="is an input"):
         write_report(replace(bo.load("tagalog"), source=str(tmp_path)), tmp_path)
 
 
