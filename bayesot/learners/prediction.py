@@ -11,6 +11,7 @@ from bayesot.learners.descriptions import EDCD, GLA, RVL, learner_of
 from bayesot.learners.gradual import Gradual
 from bayesot.learners.kernel import TIE
 from bayesot.learners.tokens import BLOCK
+from bayesot.sampling.prediction import labelled
 from bayesot.softmax import log_softmax
 from bayesot.tableaux import Floats, Tableaux
 
@@ -66,13 +67,7 @@ def log_predict(
     else:
         values = np.atleast_2d(value.values)
         log_p, attrs = log_probabilities(learner, pooled, values, int(run.attrs["seed"]))
-    return xr.DataArray(
-        log_p[:, candidate].reshape(*lead.shape, -1),
-        {**lead.coords, **data.coords()},
-        (*lead.dims, "candidate"),
-        "log_probability",
-        attrs,
-    )
+    return labelled(log_p[:, candidate], lead, data.coords(), "log_probability").assign_attrs(attrs)
 
 
 def log_probabilities(

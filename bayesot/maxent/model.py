@@ -174,6 +174,10 @@ class MaxEnt(Grammar):
         labels = [groups.get(name, absent) for name in self._options()]
         return factorize(zip(*labels, strict=True) if labels else [()] * data.n_tableaux)
 
+    def _order(self, data: Tableaux) -> Ints:
+        order = super()._order(data)
+        return order[np.argsort(self._cells(data)[1][order], kind="stable")]
+
     def _arrays(self, data: Tableaux) -> Values:
         cells, cell = self._cells(data)
         cell = cell[data.tableau]

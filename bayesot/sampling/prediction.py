@@ -140,7 +140,7 @@ class Predictor:
         log_p = np.empty((lead.size, pooled.n_candidates))
         for where, _, piece in self._pieces(values, pooled, **options):
             log_p[:, where] = piece
-        return _labelled(log_p.take(candidate, axis=1), lead, data.coords(), "log_probability")
+        return labelled(log_p.take(candidate, axis=1), lead, data.coords(), "log_probability")
 
     def predict(self, fit: Any, data: Tableaux | None = None, **options: Any) -> xr.DataArray:
         """Return each candidate's probability, for each draw. See `log_predict`."""
@@ -165,7 +165,7 @@ class Predictor:
         seen = np.flatnonzero(data.counts)
         columns = np.searchsorted(np.flatnonzero(pooled.counts), candidate[seen])
         coords = xr.Dataset(coords=data.coords()).isel(candidate=seen).coords
-        return _labelled(np.hstack(kept).take(columns, axis=1), lead, coords, "log_likelihood")
+        return labelled(np.hstack(kept).take(columns, axis=1), lead, coords, "log_likelihood")
 
     def rates(
         self, fit: Any, data: Tableaux | None = None, *, prob: float = 0.89, **options: Any
@@ -203,6 +203,8 @@ def batches(sizes: Ints, draws: int) -> list[Ints]:
     return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(batch)) + 1)
 
 
-def _labelled(array: Floats, lead: xr.DataArray, coords: Any, name: str) -> xr.DataArray:
-    dims = (*lead.dims, "candidate")
-    return xr.DataArray(array.reshape(*lead.shape, -1), {**lead.coords, **coords}, dims, name)
+def labelled(array: Floats, lead: xr.DataArray, coords: Any, name: str) -> xr.DataArray:
+    """Give (grammar, candidate) the leading dimensions of `lead`, and the candidates' labels."""
+    variable = (*lead.dims, "candidate"), array.reshape(*lead.shape, -1)
+    # DataArray's own constructor would deep-copy every label.
+    return xr.Dataset({name: variable}, {**lead.coords, **coords})[name]
