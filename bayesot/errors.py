@@ -1,9 +1,11 @@
 """The errors and warnings that users see."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Real
 from typing import Any
+
+from bayesot.prose import listed
 
 
 class BayesotError(ValueError):
@@ -51,6 +53,13 @@ def locate(names: Iterable[str], known: Sequence[str], what: str = "constraint")
     return found
 
 
+def require_all(names: Collection[str], constraints: Sequence[str], what: str) -> None:
+    """Raise unless every constraint is named, and nothing else."""
+    locate(names, constraints)
+    if missing := [name for name in constraints if name not in names]:
+        raise ModelError(f"These constraints have no {what}: {listed(missing)}. Give each one.")
+
+
 def whole(value: object, what: str, low: int = 1) -> int:
     """Return `value` as an int, or say why it is none."""
     if not isinstance(value, Real) or not low <= value < 2**63 or value % 1:  # type: ignore[operator]
@@ -66,9 +75,10 @@ def number(value: object, what: str, low: float, high: float) -> float:
 
 
 def by_name(values: Any, remedy: str) -> dict[str, float]:
-    """Return the numbers in a mapping, a Series, or a DataArray over ``constraint``."""
+    """Return the numbers in a mapping, a Series, a mode, or a DataArray over ``constraint``."""
+    values = values if hasattr(values, "items") else getattr(values, "weights", values)
     if getattr(values, "dims", None) == ("constraint",):
         values = values.to_series()
-    if not hasattr(values, "items"):
+    if not hasattr(values, "items") or hasattr(values, "data_vars"):
         raise ModelError(remedy)
     return dict(values.items())

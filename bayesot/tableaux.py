@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -13,8 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bayesot.errors import DataError, LimitError, ModelError, locate
-from bayesot.prose import listed
+from bayesot.errors import DataError, DataWarning, LimitError, ModelError, locate
+from bayesot.prose import listed, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -270,6 +271,8 @@ class Tableaux:
     def rescale(self, *, total: int | None = None, per_input: int | None = None) -> Tableaux:
         """Return the same rates as whole counts, rounded by largest remainder.
 
+        A `DataWarning` names any observed form that rounds to 0.
+
         Parameters
         ----------
         total, per_input : int
@@ -288,6 +291,13 @@ class Tableaux:
         order = np.lexsort((counts - exact, block))
         counts[order] += np.arange(len(block)) - np.searchsorted(block, block) < short[block]
         note = f"Rescaled to {tokens:,} tokens {'per input' if total is None else 'in all'}."
+        if (lost := np.flatnonzero((counts == 0) & (self.counts > 0))).size:
+            forms = (f"{self.inputs[self.tableau[i]]} → {self.candidates[i]}" for i in lost)
+            note += (
+                f" Some observed forms round to no tokens, and now count as never observed: "
+                f"{listing(forms, 3)}. Assume more tokens to keep them."
+            )
+            warnings.warn(note, DataWarning, stacklevel=2)
         return replace(self, counts=counts, notes=(*self.notes, note))
 
     def with_constraints(self, names: Sequence[str]) -> Tableaux:
@@ -298,21 +308,28 @@ class Tableaux:
         kept = tuple(self.constraints[j] for j in columns)
         return replace(self, constraints=kept, violations=self.violations[:, columns])
 
-    def aligned(self, constraints: Sequence[str]) -> Tableaux:
-        """Put the columns in a grammar's order. Both must have the same constraints."""
+    def align(self, new: Tableaux | None) -> Tableaux:
+        """Return `new` tableaux with their constraints in our order, or by default our own."""
+        new = self if new is None else checked(new, "A prediction")
         for names, others, where in (
-            (constraints, self.constraints, "the grammar but not in the tableaux"),
-            (self.constraints, constraints, "the tableaux but not in the grammar"),
+            (self.constraints, new.constraints, "the grammar but not in the tableaux"),
+            (new.constraints, self.constraints, "the tableaux but not in the grammar"),
         ):
             if odd := [name for name in names if name not in others]:
                 raise ModelError(
                     f"Constraints are matched by name, and these are in {where}: {listed(odd)}."
                 )
-        return self.with_constraints(constraints)
+        return new.with_constraints(self.constraints)
 
     def take(self, tableaux: ArrayLike) -> Tableaux:
         """Return the tableaux at the given positions, or where a mask is true."""
-        chosen = np.arange(self.n_tableaux)[np.atleast_1d(tableaux)]  # type: ignore[arg-type]
+        try:
+            chosen = np.arange(self.n_tableaux)[np.atleast_1d(tableaux)]  # type: ignore[arg-type]
+        except IndexError:
+            raise ModelError(
+                f"take needs positions below {self.n_tableaux:,}, or a true or false for each "
+                "tableau, such as [name == 'pat' for name in data.inputs]."
+            ) from None
         return self._gather(chosen, np.arange(self.n_candidates), self.violations)
 
     def _gather(self, chosen: Ints, order: Ints, violations: Floats) -> Tableaux:
@@ -439,6 +456,16 @@ class Distinct(NamedTuple):
     data: Tableaux
     tableau: Ints
     candidate: Ints
+
+
+def checked(data: object, user: str) -> Tableaux:
+    """Return `data`, or say that `user` needs tableaux."""
+    if not isinstance(data, Tableaux):
+        raise ModelError(
+            f"{user} needs Tableaux, not a {type(data).__name__}. Get them from bayesot.read, "
+            "bayesot.load or Tableaux.from_frame."
+        )
+    return data
 
 
 def factorize[T](keys: Iterable[T]) -> tuple[list[T], Ints]:

@@ -88,3 +88,35 @@ def test_rescaling_gives_whole_counts_with_the_asked_total(make):
 def test_functions_refuse_a_count_for_a_missing_candidate():
     with pytest.raises(bo.DataError, match="not a candidate"):
         bo.Tableaux.from_functions(["a"], list, {"C": lambda i, o: 0}, {("a", "b"): 1})
+
+
+def test_rescaling_names_the_forms_that_it_loses(make):
+    data = make([(0.02, [1]), (0.98, [0])])
+    with pytest.warns(bo.DataWarning, match='never observed: "in0 → out0"'):
+        assert data.rescale(per_input=20).counts.tolist() == [0, 20]
+    assert data.rescale(per_input=50).counts.tolist() == [1, 49]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda d, w: bo.MaxEnt(d).predict(w, "wugs.csv"), "needs Tableaux, not a str"),
+        (lambda d, w: bo.OT(d).fit().choose(d.to_frame()), "needs Tableaux, not a DataFrame"),
+        (lambda d, w: bo.simulate(bo.MaxEnt(d), w, "wugs.csv"), "needs Tableaux"),
+        (lambda d, w: bo.write("wugs.csv", d), "needs Tableaux"),
+        (lambda d, w: bo.MaxEnt(d).predict({"C1": 1}), "have no weight: 'C2'"),
+        (lambda d, w: bo.StochasticOT(d).probabilities({"C1": 1}), "have no value: 'C2'"),
+        (lambda d, w: bo.StochasticOT(d).predict(bo.MaxEnt(d).mode()), "same grammar"),
+        (lambda d, w: bo.show(d, bo.MaxEnt(d).fit(seed=1)), "one weight for each"),
+        (lambda d, w: d.take(["in0"]), "positions"),
+        (lambda d, w: bo.plots.hasse(bo.OT(d)), r"OT\(data\).fit"),
+    ],
+)
+def test_a_likely_slip_is_named(make, call, message):
+    with pytest.raises(bo.ModelError, match=message):
+        call(make([(1, [0, 1]), (0, [1, 0])]), {"C1": 1, "C2": 2})
+
+
+def test_a_mode_can_be_shown(make):
+    mode = bo.MaxEnt(data := make([(3, [0]), (1, [1])])).mode()
+    assert bo.show(data, mode).text() == bo.show(data, mode.weights).text()

@@ -91,6 +91,11 @@ class Findings:
         return [finding for finding in self if finding.kind == kind]
 
     @property
+    def loose(self) -> list[Finding]:
+        """The findings on weights that have no single, finite maximum likelihood."""
+        return [f for kind in ("unbounded", "confounded", "idle") for f in self.of(kind)]
+
+    @property
     def summary(self) -> str:
         """One sentence on how much of weight space the data identify."""
         k = len(self.constraints)

@@ -62,6 +62,15 @@ def protect_inputs(args: argparse.Namespace, *outputs: str | Path, also: str | N
         protect(inputs, output)
 
 
+def netcdf(name: str) -> Path:
+    """Parse the name of a netCDF file, which must not look like a table's or a document's."""
+    if Path(name).suffix.lower() not in ("", ".nc", ".nc4", ".netcdf", ".cdf", ".h5"):
+        raise argparse.ArgumentTypeError(
+            f"this is a netCDF file, so end {name!r} in .nc. For the numbers as text, use --json"
+        )
+    return Path(name)
+
+
 def emit(args: argparse.Namespace, text: str, numbers: Any) -> None:
     """Print `numbers` under --json, and otherwise `text`."""
     print(json.dumps(_plain(numbers), indent=2) if args.json else printable(text))

@@ -4,8 +4,9 @@ import argparse
 from typing import Any
 
 import bayesot as bo
-from bayesot.cli.common import add_data, add_json, add_seed, emit, get_data, protect_inputs
+from bayesot.cli.common import add_data, add_json, add_seed, emit, get_data, netcdf, protect_inputs
 from bayesot.errors import ModelError
+from bayesot.prose import listing
 
 _DIAGNOSTICS = ("seed", "converged", "max_rhat", "min_ess_bulk", "divergences", "modes")
 
@@ -19,9 +20,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--priors", metavar="FILE", help="priors by name, from maxent.ot or MaxEnt Grammar Tool")
     add("--prior-scale", choices=["sd", "variance", "mgt"], help="what that file's scales are")
     add("--by", action="append", metavar="GROUP", help="let weights vary by speaker, input, ...")
-    add("--mode", action="store_true", help="print the mode instead, which proportions have too")
     add("--draws", type=int, default=1000, metavar="N", help="in each chain (default: 1000)")
-    add("--save", "--out", metavar="FILE", help="save the fit as netCDF")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--mode", action="store_true", help="print the posterior mode instead")
+    add("--max-likelihood", action="store_true", help="print MaxEnt's best weights, with no prior")
+    add("--save", "--out", type=netcdf, metavar="FILE", help="save the fit as netCDF")
     add_seed(parser)
     add_json(parser)
 
@@ -35,8 +38,8 @@ def _model(args: argparse.Namespace) -> Any:
         if args.sd is not None:
             options["prior"] = bo.priors.HalfNormal(args.sd)
         return bo.MaxEnt(data, by=args.by, **options)
-    if args.by:
-        raise ModelError("--by is for MaxEnt. Stochastic OT values do not vary by group.")
+    if args.by or args.max_likelihood:
+        raise ModelError("--by and --max-likelihood are for MaxEnt, not for Stochastic OT.")
     if args.sd is not None:
         options["prior"] = bo.priors.Normal(0, args.sd, signed=True)
     return bo.StochasticOT(data, **options)
@@ -45,12 +48,10 @@ def _model(args: argparse.Namespace) -> Any:
 def run(args: argparse.Namespace) -> None:
     """Fit, print the summary, and save."""
     if args.save:
-        if args.mode:
-            raise ModelError("--save stores a posterior, so it does not go with --mode.")
         protect_inputs(args, args.save, also=args.priors)
     model = _model(args)
-    if args.mode:
-        mode = model.mode()
+    if args.mode or args.max_likelihood:
+        mode = model.mode() if args.mode else model.max_likelihood()
         weights = mode.weights.to_series().to_dict()
         emit(args, str(mode), {"weights": weights, "log_likelihood": mode.log_likelihood})
         return
@@ -71,5 +72,8 @@ def run(args: argparse.Namespace) -> None:
         facts["complaint"]
         or f"Converged: {sizes['chain']} chains of {sizes['draw']:,} draws, no divergences.",
     ]
+    if args.grammar == "maxent" and not args.json and (loose := model.data.check().loose):
+        names = listing((name for finding in loose for name in finding.constraints), 6, "")
+        lines.append(f"The data alone do not fix the weight of {names}: see bayesot check.")
     numbers = {"summary": table.to_dict("index")} | {name: facts[name] for name in _DIAGNOSTICS}
     emit(args, "\n".join(lines), numbers)

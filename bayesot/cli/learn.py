@@ -16,6 +16,7 @@ from bayesot.cli.common import (
     emit,
     get_data,
     named_number,
+    netcdf,
     protect_inputs,
 )
 from bayesot.errors import ModelError
@@ -48,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="constraints that stay in this order, from the top; may be repeated",
     )
     add("--acquisition", action="store_true", help="also give the order of acquisition")
-    add("--out", type=Path, metavar="FILE", help="save the runs as netCDF")
+    add("--out", type=netcdf, metavar="FILE", help="save the runs as netCDF")
     add("--plot", type=Path, metavar="FILE", help="save the learning curves as PDF, SVG or PNG")
     add_seed(parser)
     add_json(parser)

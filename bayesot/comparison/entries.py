@@ -150,7 +150,7 @@ class Ranked(Entry):
         constraints, sample = self.data.constraints, self.fit.sample(n, seed=seed)
         rankings = np.reshape(locate(sample.values.ravel(), constraints), sample.shape)
         slip = np.array(sample.coords.get("slip", self.model.slip)).reshape(-1, 1)
-        pooled, _, candidate = data.aligned(constraints).distinct()
+        pooled, _, candidate = self.data.align(data).distinct()
         contests, contender = Contests.of(pooled)
         wins = contests.winners(rankings)[:, pooled.tableau] == contender
         p = wins * (1 - slip) / contests.ties[contender] + slip / pooled.sizes[pooled.tableau]

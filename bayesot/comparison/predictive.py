@@ -14,7 +14,7 @@ from bayesot.comparison.jobs import generator
 from bayesot.errors import DataError, ModelError, whole
 from bayesot.prose import listing
 from bayesot.sampling.prediction import batches
-from bayesot.tableaux import Floats, Ints, Tableaux, factorize
+from bayesot.tableaux import Floats, Ints, Tableaux, checked, factorize
 
 _DRAWS = 1000
 _FALSE_DISCOVERIES = 0.05
@@ -46,7 +46,7 @@ def simulate(
         What the model's `predict` takes, such as `temperature` or `group`.
     """
     entry, rng = enter(model, fit), generator(seed)
-    data = entry.data if data is None else data
+    data = entry.data if data is None else checked(data, "A simulation")
     if per_input is not None:
         totals = np.full(data.n_tableaux, whole(per_input, "per_input"))
     elif data.proportions or not data.n_tokens:
@@ -93,7 +93,7 @@ def predictive_check(
         with it if their own p-value is under 0.05.
     """
     entry, rng = enter(model, fit), generator(seed)
-    data = entry.data if data is None else data.aligned(entry.data.constraints)
+    data = entry.data.align(data)
     data.require_counts()
     if not data.n_tokens:
         raise DataError("The data have no observations to check.")

@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bayesot.errors import ModelError, by_name, locate
+from bayesot.errors import ModelError, by_name, locate, require_all
 from bayesot.output import printable
-from bayesot.prose import listed
 from bayesot.softmax import log_softmax
-from bayesot.tableaux import Floats, Tableaux
+from bayesot.tableaux import Floats, Tableaux, checked
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -126,7 +125,7 @@ def show(
     Parameters
     ----------
     data : Tableaux
-    weights : mapping of str to float, or DataArray over constraint, optional
+    weights : mapping of str to float, DataArray over constraint, or Mode, optional
         One for each constraint, by name.
     temperature : float
         P is proportional to exp(H / temperature).
@@ -138,6 +137,7 @@ def show(
     Display
         Print it, or call its ``text``, ``html`` or ``latex`` method.
     """
+    checked(data, "show")
     if not 0 < temperature < math.inf:
         raise ModelError(f"The temperature must be finite and above zero, not {temperature}.")
     if inputs is not None:
@@ -155,9 +155,7 @@ def _weights(data: Tableaux, weights: Any) -> Floats:
         "Give one weight for each constraint, by name: a dict, or a DataArray whose only "
         "dimension is constraint, such as fit.posterior['weight'].mean(('chain', 'draw')).",
     )
-    locate(named, data.constraints)
-    if missing := [name for name in data.constraints if name not in named]:
-        raise ModelError(f"These constraints have no weight: {listed(missing)}. Give each one.")
+    require_all(named, data.constraints, "weight")
     values = np.array([named[name] for name in data.constraints], np.float64)
     if not np.isfinite(values).all():
         raise ModelError("Every weight must be a finite number.")

@@ -108,7 +108,9 @@ def find_tableaux(
     if judge.twins:
         grid.origin.note(
             f"In {len(judge.twins):,} of the tableaux a candidate is listed twice, first at "
-            f"{grid.origin.unit} {grid.lines[min(judge.twins)]}. Both rows compete."
+            f"{grid.origin.unit} {grid.lines[min(judge.twins)]}. Both rows compete. "
+            "If they are one candidate, add their counts in one row.",
+            warn=judge.copied,
         )
     return first
 
@@ -148,6 +150,7 @@ class _Judge:
         self.grid, self.violations, self.scattered = grid, violations, scattered
         self.forms, self.runs = forms.tolist(), runs.tolist()
         self.twins: list[int] = []
+        self.copied = False  # Twins with different violations are only homophones.
 
     def closed(self, rows: list[int]) -> list[list[int]]:
         """Divide rows that were given as one tableau, if they list it whole several times."""
@@ -156,6 +159,7 @@ class _Judge:
             return trials
         if len(set(profiles)) < len(rows):
             self.twins.append(self._repeat(rows))
+            self.copied = True
         return [rows]
 
     def open(self, rows: list[int]) -> list[list[int]]:

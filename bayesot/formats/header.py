@@ -3,7 +3,7 @@
 from itertools import dropwhile, islice
 
 from bayesot.errors import DataError
-from bayesot.formats import cells, words
+from bayesot.formats import cells, textbook, words
 from bayesot.formats.grid import Grid
 
 _SEARCHED = 100
@@ -52,18 +52,21 @@ def split_header(grid: Grid) -> Grid:
 
 
 def _first_header(rows: list[_Row], margin: int) -> int | None:
-    """Find a row of known words, or OTSoft's, or else the last row of text before the numbers."""
-    plain = None
+    """Find a row of known words, or OTSoft's, the last row of text before numbers, or a paper's."""
+    plain = corner = None
     for i, row in enumerate(rows):
         if _is_named(row) or _start(row) >= margin + 2:
             return i
         given = list(filter(None, row))
+        if textbook.CORNER.fullmatch(given[0]) and given[1:] and not any(map(_is_value, given)):
+            corner = i if corner is None else corner
+            continue
         counted = len(given) > 3 and words.key(given[2]) in words.COUNT + words.SHORT_COUNT
         if len(given) > 3 and (counted or not any(map(_is_value, given))):
             plain = i
         elif plain is not None and len(given) > 2 and any(map(_is_value, given)):
             break
-    return plain
+    return corner if plain is None else plain
 
 
 def _names(block: list[_Row], margin: int, grid: Grid) -> _Row:

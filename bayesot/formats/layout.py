@@ -127,7 +127,8 @@ def _third(grid: Grid, layout: Layout) -> int | None:
     for j in range(layout.output + 1, len(grid.names)):
         key = words.key(grid.names[j])
         labelled = j in grid.categories or key in words.NOTES or words.GROUP.fullmatch(key)
-        other = labelled or j in layout.taken() or _is_declared(grid, j)
+        other = bool(labelled or words.PREDICTED.fullmatch(key))
+        other = other or j in layout.taken() or _is_declared(grid, j)
         if not other and (grid.names[j] or not grid.is_blank(j)):
             return j
     return None
@@ -173,19 +174,25 @@ def find_constraints(grid: Grid, layout: Layout, keys: Ints, forms: cells.Labels
     if unused:
         grid.origin.note(f"These columns were not used: {_titles(grid, unused)}.")
     if figures:
-        grid.origin.note(
-            f"These columns were taken for calculations, and not used: {_titles(grid, figures)}. "
-            "Rename any that is a constraint.",
-            warn=True,
-        )
+        note_calculations(grid, figures)
+
+
+def note_calculations(grid: Grid, columns: list[int]) -> None:
+    """Warn that some columns are not used."""
+    grid.origin.note(
+        f"These columns were taken for calculations, and not used: {_titles(grid, columns)}. "
+        "Rename any that is a constraint.",
+        warn=True,
+    )
 
 
 def _is_other_count(grid: Grid, j: int, labels_end: int) -> bool:
-    """Tell whether a column gives the observations a second time, say as rates beside tokens."""
+    """Tell whether a column gives the observations a second time, as rates or as predicted."""
     key = words.key(grid.names[j])
     if grid.names[j] == "p":
         return _has_rates(grid, j)
-    return key in words.COUNT or (key == "total" and j <= labels_end + 1)
+    again = key in words.COUNT or bool(words.PREDICTED.fullmatch(key))
+    return again or (key == "total" and j <= labels_end + 1)
 
 
 def _has_rates(grid: Grid, j: int) -> bool:

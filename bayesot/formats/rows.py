@@ -7,12 +7,13 @@ import numpy as np
 from bayesot.formats import cells, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.grouping import Mask
-from bayesot.formats.layout import Layout
+from bayesot.formats.layout import Layout, named
 from bayesot.prose import listed
-from bayesot.tableaux import Ints
+from bayesot.tableaux import Floats, Ints
 
 _END = re.compile(r"\0\[end of tableaux\]", re.IGNORECASE)
 _RULE = re.compile(r"[-=_—─]{3,}")
+_SUMMARY = re.compile(r"\0(?:grand |sub)?(total|sum|weight)s?:?\0", re.IGNORECASE)
 _DITTOS = ('"', "”", "〃")
 # How rules and comments begin. A bare # may be a word boundary.
 _COMMENTS = ("# ", "// ", "% ")
@@ -32,7 +33,7 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
         grid.put(layout.input, inputs)
     foot = len(grid)
     suspect = ~grid.filled(layout.output)
-    named = np.flatnonzero(~suspect)
+    candidates = np.flatnonzero(~suspect)
     if not grid.verbatim:
         if (name := grid.names[layout.output]) and name in grid.joined(layout.output):
             suspect |= outputs == name
@@ -42,9 +43,11 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
             suspect |= np.array([label.startswith(_OPENINGS) for label in inputs])
     # In one style every input has a row to itself, above its candidates.
     headings = not any(inputs[i] and outputs[i] for i in range(len(grid)))
-    keep, asides, moved = np.ones(len(grid), bool), [], {}
+    keep, moved = np.ones(len(grid), bool), {}
+    keep[_summaries(grid, layout)] = False
+    asides = grid.lines[~keep].tolist()
     header = None
-    for i in np.flatnonzero(suspect).tolist():
+    for i in np.flatnonzero(suspect & keep).tolist():
         row = grid.row(i)
         rest = [cell for j, cell in enumerate(row) if cell and j != layout.input]
         given, output = row[layout.input], row[layout.output]
@@ -56,7 +59,7 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
             moved[below] = inputs[below] or given
         elif row == grid.names or (not given and not output and header == i - 1):
             keep[i], header = False, i
-        elif (i >= foot and not headings) or _is_aside(grid, layout, i, row, named):
+        elif (i >= foot and not headings) or _is_aside(grid, layout, i, row, candidates):
             keep[i] = False
             asides.append(grid.lines.item(i))
         elif not output:
@@ -67,7 +70,7 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
                 layout.output,
             )
     if asides:
-        grid.origin.note(f"These {grid.origin.unit}s hold no candidate: {listed(asides)}.")
+        grid.origin.note(f"These {grid.origin.unit}s hold no candidate: {listed(sorted(asides))}.")
     if keep.all():
         return grid
     inputs = inputs.copy()
@@ -93,8 +96,8 @@ def _foot(grid: Grid, layout: Layout) -> int:
     return len(grid)
 
 
-def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str], named: Ints) -> bool:
-    """Tell whether row `i` is no candidate. `named` lists the rows that name one."""
+def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str], candidates: Ints) -> bool:
+    """Tell whether row `i` is no candidate. `candidates` lists the rows that name one."""
     given, output = row[layout.input], row[layout.output]
     others = _others(row, layout)
     wordy = not any(map(cells.is_number, others))
@@ -108,17 +111,55 @@ def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str], named: Ints) -
         if words.key(next(filter(None, row))) in words.SUMMARY:
             return True
         # A remark cannot stand inside a tableau: there it would be an input without a candidate.
-        below = grid.labels(layout.input)[named[np.searchsorted(named, i) :][:1]]
+        below = grid.labels(layout.input)[candidates[np.searchsorted(candidates, i) :][:1]]
         return wordy and (not below.size or (not others and below[0] != ""))
-    return words.key(output) in words.SUMMARY[:4] and _is_total(grid, layout, i, given)
+    return False
 
 
-def _is_total(grid: Grid, layout: Layout, i: int, given: str) -> bool:
-    """Tell whether a last row called "total" is the sum of the counts, and no candidate."""
-    if given or i < 3 or layout.output + 1 == len(grid.columns):
-        return False
-    values = [np.fmin(*cells.reading(cell)) for cell in grid.columns[layout.output + 1].tolist()]
-    return bool(values[i] > 0 and np.isclose(values[i], np.nansum(values[:i])))
+def _summaries(grid: Grid, layout: Layout) -> list[int]:
+    """Return the rows that have "total" or "weights" for a candidate, and are none."""
+    if grid.verbatim or not _SUMMARY.search(grid.joined(layout.output)):
+        return []
+    count = next(iter(named(grid, words.COUNT)), layout.output + 1)
+    if count == len(grid.columns):
+        return []
+    columns = [count, *(j for j in range(layout.output + 1, len(grid.columns)) if j != count)]
+    values = np.column_stack([_numbers(grid, j) for j in columns])
+    # For this tableau and for all so far: each column's sum, and its sum weighted by the counts.
+    sums = np.zeros((2, 2, len(columns)))
+    found, given, rows = [], "", 0
+    labels = zip(grid.labels(layout.input), grid.labels(layout.output), values, strict=True)
+    for i, (stated, output, row) in enumerate(labels):
+        if stated and stated != given:
+            given, rows, sums[0] = stated, 0, 0
+        word = _SUMMARY.match(f"\0{output}\0")
+        if word and word[1].lower() not in given.lower():
+            if word[1].lower() == "weight":
+                summary = not stated and np.isnan(row[0])
+            else:
+                summary = rows > 1 and any(_adds_up(row, each) for each in sums)
+            if summary:
+                found.append(i)
+                continue
+        if output:
+            row = np.where(np.isfinite(row), row, 0)
+            rows, sums = rows + 1, sums + np.array([row, row[0] * row])
+    return found
+
+
+def _numbers(grid: Grid, j: int) -> Floats:
+    """Return a column's numbers, with NaN for blanks and words."""
+    if grid.columns[j].dtype != object:
+        return grid.columns[j]
+    value = {cell: np.fmin(*reading) for cell, reading in grid.readings(j).items()}
+    return np.where(grid.filled(j), [value[cell] for cell in grid.columns[j].tolist()], np.nan)
+
+
+def _adds_up(row: Floats, sums: Floats) -> bool:
+    """Tell whether a row's count is the sum of the counts, and most of its other numbers sums."""
+    agrees = np.isclose(sums, row, 0.02 if (sums[0, 0] % 1) else 1e-9)  # Rates are rounded.
+    others = agrees.any(axis=0)[1:][~np.isnan(row[1:])]
+    return bool(row[0] > 0 and agrees[0, 0] and 4 * others.sum() >= 3 * len(others))
 
 
 def take_hands(grid: Grid, layout: Layout) -> Mask | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayesot.errors import DataError
-from bayesot.formats import cells, prickett, words
+from bayesot.formats import cells, prickett, textbook, words
 from bayesot.formats.grid import Grid
 from bayesot.formats.grouping import Mask, encode, fill_down, find_tableaux, pair
 from bayesot.formats.layout import (
@@ -16,6 +16,7 @@ from bayesot.formats.layout import (
     find_labels,
     find_numbers,
     named,
+    note_calculations,
 )
 from bayesot.formats.numbers import Numbers, blank_out_na
 from bayesot.formats.rows import candidate_rows, take_hands
@@ -28,6 +29,7 @@ def read_table(grid: Grid, layout: Layout | None = None) -> Tableaux:
     """Read named columns. What `layout` leaves open is found from the names and the contents."""
     if all(map(grid.is_blank, range(len(grid.columns)))):
         raise grid.error(_EMPTY)
+    grid = textbook.unfold(grid)
     layout = layout or find_labels(grid)
     grid = candidate_rows(prickett.flatten(grid, layout), layout)
     if not len(grid):
@@ -64,6 +66,9 @@ def read_table(grid: Grid, layout: Layout | None = None) -> Tableaux:
     for k, j in enumerate(layout.constraints):
         violations[:, k] = numbers.read(j, "violation")
 
+    if _ends_in_harmony(grid, names, violations):
+        note_calculations(grid, layout.constraints[-1:])
+        names, violations = names[:-1], violations[:, :-1]
     first = find_tableaux(grid, keys, forms, violations, stated, layout.tableau is not None)
     if stated.all() and layout.tableau is None:
         _warn_of_strays(grid, inputs, first)
@@ -138,6 +143,19 @@ def _constraint_names(grid: Grid, layout: Layout) -> list[str]:
     return [grid.names[j] for j in layout.constraints]
 
 
+def _ends_in_harmony(grid: Grid, names: list[str], violations: Floats) -> bool:
+    """Tell whether a last column called harmony is a weighted sum of the others, as rounded."""
+    last, others = violations[:, -1], violations[:, :-1]
+    if words.key(names[-1]) not in words.HARMONY or names[-1] in grid.constraints:
+        return False
+    if not others.size or not np.isfinite(violations).all():
+        return False
+    weights, _, rank, _ = np.linalg.lstsq(others, last)
+    # A few rows of small whole numbers are such a sum by chance.
+    telling = (last % 1).any() or (last < 0).any() or len(np.unique(others, axis=0)) > rank + 1
+    return bool(telling and abs(weights).sum() > 1.01 and abs(others @ weights - last).max() < 0.06)
+
+
 def _counts(grid: Grid, layout: Layout, numbers: Numbers) -> Floats:
     if layout.count is None:
         return np.zeros(len(grid))
@@ -146,7 +164,7 @@ def _counts(grid: Grid, layout: Layout, numbers: Numbers) -> Floats:
         grid.origin.note("Each candidate of rank 1 was counted as one token.")
         return (counts == 1) * 1.0
     signed = any("%" in str(cell) for cell in grid.readings(layout.count))
-    if key in words.PERCENT and not signed and counts.max() > 1:
+    if (key in words.PERCENT or "%" in key) and not signed and counts.max() > 1:
         grid.origin.note("Percentages were read as proportions, not as tokens.")
         return counts / 100
     return counts

@@ -20,7 +20,14 @@ TOKENS = _words(
     "responses"
 )
 RATES = _words("probability prob obsprob observedprobability proportion prop rate")
-PERCENT = _words("percent percentage pct %")
+PERCENT = tuple(
+    dict.fromkeys(
+        form
+        for word in ("", *TOKENS, *RATES)
+        for sign in _words("percent percentage pct %")
+        for form in (word + sign, sign + word)
+    )
+)
 WINNER = _words("winner winners win opt optimal optimum chosen")
 COUNT = TOKENS + RATES + PERCENT + WINNER
 # These could name constraints, so they mean counts only right after the candidates.
@@ -36,7 +43,8 @@ GROUP = re.compile(
 )
 ROW_NUMBER = re.compile(rf"(?:candidate|cand|output|row|line){_NUMBER}|candidate|unnamed\d+|\d*")
 # The columns that a MaxEnt spreadsheet or maxent.ot's predictions add after the constraints.
-CALCULATED = re.compile(r"e\^?(?:h|harmony)|exp(?:h|harmony)|maxentvalue|predicted.*|predp.*\|.*")
+PREDICTED = re.compile(r"%?(?:predicted|expected|fitted).*|predp.*\|.*")
+CALCULATED = re.compile(rf"e\^?(?:h|harmony)|exp(?:h|harmony)|maxentvalue|{PREDICTED.pattern}")
 HARMONY = _words("h harmony score")
 # Rows that sum up a table or weight its constraints.
 SUMMARY = _words("total totals grandtotal sum weight weights w mu sigma")

@@ -16,7 +16,7 @@ from bayesot.formats.table import label_columns
 from bayesot.formats.text import decode
 from bayesot.output import as_path, atomic, protect, sources
 from bayesot.prose import listed
-from bayesot.tableaux import Floats, Tableaux
+from bayesot.tableaux import Floats, Tableaux, checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +43,7 @@ def write(data: Tableaux, path: Source, format: str | None = None) -> None:
         By default, from the ending: ``.txt``, ``.csv``, or ``.Collection`` and ``.OTGrammar``.
         Only CSV holds groups and hidden structure.
     """
-    path = as_path(path)
+    data, path = checked(data, "write"), as_path(path)
     format = format or SUFFIXES.get(path.suffix.lower())
     if format is None:
         raise ModelError(

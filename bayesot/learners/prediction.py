@@ -49,7 +49,7 @@ def log_predict(
 ) -> xr.DataArray:
     """Return each candidate's log probability. See `predict`."""
     learner, learned = learner_of(run), Tableaux.from_xarray(run)
-    data = learned if data is None else data.aligned(learned.constraints)
+    data = learned.align(data)
     data.require_overt("A learner")
     kept = np.atleast_1d(run["trial"].values)
     trial = kept[-1] if trial is None else whole(trial, "The trial", 0)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesot.errors import DataError, LimitError, ModelError, whole
-from bayesot.tableaux import MAX_CELLS, Floats, Ints, Tableaux
+from bayesot.tableaux import MAX_CELLS, Floats, Ints, Tableaux, checked
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -62,8 +62,7 @@ class Source:
         tokens: ArrayLike | None = None,
     ) -> Source:
         """Check a user's arguments, and fill in those left out."""
-        if not isinstance(data, Tableaux):
-            raise ModelError("A learner needs Tableaux: use bayesot.read or bayesot.load.")
+        checked(data, "A learner")
         data.require_overt("A learner")
         seed = secrets.randbits(63) if seed is None else whole(seed, "The seed", 0)
         trials = None if trials is None else whole(trials, "The number of trials")

@@ -264,14 +264,13 @@ class MaxEnt(Grammar):
         level = {f"{f.name}_spread": spread, f"{f.name}_z": z[:, None]}
         return deviations(level, f.name, *f.selector(self.data.constraints))[:, 0]
 
-    def mode(self) -> Mode:
-        """Return the maximum of the posterior density over the weights themselves."""
+    def _mode(self) -> Mode:
         if self._factors or (self.bias and not isinstance(as_prior(self.bias.sd, ""), Fixed)):
             raise ModelError(
                 "A model that learns a spread has no meaningful mode: its density grows without "
                 "bound as the spread shrinks. Use fit()."
             )
-        return super().mode()
+        return super()._mode()
 
     def max_likelihood(self) -> Mode:
         """Return the weights that maximise the likelihood, as maxent.ot does without a bias.
@@ -286,11 +285,8 @@ class MaxEnt(Grammar):
 
         priors = {name: flat(prior) for name, prior in self._weight_priors.items()}
         heat = flat(as_prior(self.temperature, "temperature"))
-        mode = replace(self, priors=priors, bias=None, temperature=heat).mode()
-        if self._estimated:
-            findings = self.data.with_constraints(self._estimated).check()
-            loose = [f for kind in ("unbounded", "confounded", "idle") for f in findings.of(kind)]
-            if loose:
-                message = f"Not every weight has one finite maximum likelihood. {loose[0].sentence}"
-                warnings.warn(message, DataWarning, stacklevel=2)
+        mode = replace(self, priors=priors, bias=None, temperature=heat)._mode()
+        if self._estimated and (loose := self.data.with_constraints(self._estimated).check().loose):
+            message = f"Not every weight has one finite maximum likelihood. {loose[0].sentence}"
+            warnings.warn(message, DataWarning, stacklevel=2)
         return mode

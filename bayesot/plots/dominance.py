@@ -18,6 +18,7 @@ def dominance(posterior: Posterior) -> Figure:
 
     The constraints are sorted by mean rank. A dot, or a bare 1 or 0, marks a certain ranking.
     """
+    Posterior.expect(posterior)
     order = np.argsort(-posterior.dominance.values.sum(axis=1).round(9), kind="stable")
     pairs, k = np.ix_(order, order), len(order)
     p, certain = posterior.dominance.values[pairs], posterior.certain.values[pairs]

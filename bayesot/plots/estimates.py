@@ -45,7 +45,7 @@ def estimates(
         draws = fit.weights if isinstance(fit, Mode) else main_variable(fit)
         panels.append((_posterior, fit, draws))
     if ranking is not None:
-        panels.append((_ranks, ranking, ranking.ranks))
+        panels.append((_ranks, ranking, Posterior.expect(ranking).ranks))
     if run is not None:
         panels.append((_runs, run, run["value"].isel(trial=-1)))
     if not panels:

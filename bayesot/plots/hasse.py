@@ -35,6 +35,7 @@ def hasse(posterior: Posterior, probable: float = 0.9) -> Figure:
     probable : float
         The least probability of a dashed line, above 0.5. With 1 there are none.
     """
+    Posterior.expect(posterior)
     if not 0.5 < probable <= 1:
         raise ModelError(f"probable must be above 0.5 and at most 1, not {probable!r}.")
     p, certain = posterior.dominance.values, posterior.certain.values

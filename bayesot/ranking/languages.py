@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesot.errors import LimitError, ModelError
+from bayesot.errors import LimitError
 from bayesot.priors.rankings import Flat, RankingPrior
 from bayesot.ranking import bits, ercs, labels
 from bayesot.ranking.basis import Basis
@@ -17,7 +17,7 @@ from bayesot.ranking.contests import Contests
 from bayesot.ranking.graph import MAX_STATES, Graph, check_budget
 from bayesot.ranking.survivors import Survey, survey
 from bayesot.ranking.weighting import Weighting
-from bayesot.tableaux import Floats, Ints, Tableaux
+from bayesot.tableaux import Floats, Ints, Tableaux, checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -122,8 +122,7 @@ def typology(
     max_states : int
         Past this budget, raise `LimitError`.
     """
-    if not isinstance(data, Tableaux):
-        raise ModelError("A typology needs Tableaux: get them from bayesot.read or bayesot.load.")
+    checked(data, "A typology")
     check_budget(max_states)
     data.require_overt("A typology")
     prior = Flat() if prior is None else prior

@@ -127,7 +127,7 @@ class OT:
 
     def predict(self, fit: Posterior, data: Tableaux | None = None) -> xr.DataArray:
         """Return each candidate's posterior predictive probability; see `Posterior.predict`."""
-        return _posterior(fit).predict(self.data if data is None else data)
+        return Posterior.expect(fit).predict(self.data if data is None else data)
 
     def log_predict(self, fit: Posterior, data: Tableaux | None = None) -> xr.DataArray:
         """Return the log of `predict`: minus infinity for a candidate that cannot occur."""
@@ -177,19 +177,13 @@ class OT:
         return values[spread], None if exact else errors[spread]
 
     def _own(self, fit: Posterior) -> Posterior:
-        if _posterior(fit).model != self:
+        if Posterior.expect(fit).model != self:
             raise ModelError("This posterior comes from another model or other data.")
         return fit
 
     def __repr__(self) -> str:
         slip = f"~ {self.slip!r}" if isinstance(self.slip, Beta) else f"= {self.slip:g}"
         return f"OT on {self.data!r}\n  ranking ~ {self.prior!r}\n  slip {slip}"
-
-
-def _posterior(fit: object) -> Posterior:
-    if not isinstance(fit, Posterior):
-        raise ModelError("Give the posterior that OT.fit() returned.")
-    return fit
 
 
 def _ties(data: Tableaux, comparisons: ercs.Comparisons) -> Floats:

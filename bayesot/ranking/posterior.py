@@ -88,6 +88,13 @@ class Posterior:
         self._sweep = not self.sampled and (exact or solver.sweeps <= _SWEEPS * max_states)
         self.exact = certain and self._sweep
 
+    @classmethod
+    def expect(cls, fit: object) -> Posterior:
+        """Return `fit`, or say that it is no posterior over rankings."""
+        if not isinstance(fit, cls):
+            raise ModelError("Give the posterior that OT(data).fit() returned.")
+        return fit
+
     def _within_budget[T](self, compute: Callable[[], T]) -> T | None:
         """Return an exact answer, or None if it is to be estimated."""
         if self._wanted is None:
@@ -283,7 +290,8 @@ class Posterior:
         own. If the model has no observations this is the prediction of the prior.
         """
         data = self.model.data if data is None else data
-        return labels.by_candidate(data, "probability", *self._expect(data, _next_token))
+        p, error = self._expect(data, _next_token)
+        return labels.by_candidate(data, "probability", p, error)
 
     def choose(self, data: Tableaux | None = None) -> xr.DataArray:
         """Return the most probable output of each tableau: Riggle's choice, under a flat prior.
@@ -319,10 +327,9 @@ class Posterior:
         self, data: Tableaux, quantity: Callable[[Floats, Floats, Floats], Floats]
     ) -> tuple[Floats, Floats | None]:
         """Average ``quantity(P(wins), P(token | wins), P(token | loses))`` for each candidate."""
-        if not isinstance(data, Tableaux):
-            raise ModelError("New data must be Tableaux, such as bayesot.read gives.")
-        data.require_overt("OT")
-        pooled, _, candidate = data.aligned(self.constraints).distinct()
+        aligned = self.model.data.align(data)
+        aligned.require_overt("OT")
+        pooled, _, candidate = aligned.distinct()
         contests, contender = Contests.of(pooled.with_counts(np.zeros(pooled.n_candidates)))
         own = data is self.model.data and len(self.problem.contests) and data.totals.all()
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ import bayesot as bo
 from bayesot import comparison
 from bayesot.checks import Findings, identified
 from bayesot.comparison.entries import enter
+from bayesot.comparison.positions import FIRM
 from bayesot.comparison.predictive import INTERVAL
 from bayesot.errors import ConvergenceWarning, LimitError, ModelError
 from bayesot.maxent import MaxEnt
@@ -26,6 +28,7 @@ from bayesot.tableaux import Tableaux
 
 MAX_GROUP_WEIGHTS = 1_000
 FEW_TOKENS = 5
+_FIRM_DEVIATIONS = NormalDist().inv_cdf(FIRM)
 _NEEDS_TOKENS = "It needs the number of tokens behind the proportions."
 
 # Why the data may not determine a weight: the kinds of check, the last being the most telling.
@@ -123,6 +126,18 @@ class Analysis:
         return table.sort_values("sd", kind="stable")
 
     @cached_property
+    def ordered(self) -> np.ndarray:
+        """(above, below): whether the data, and not the prior, make one weight the larger."""
+        entry, basis = enter(self.maxent, self.fit), identified(self.data).basis
+        # A difference is identified if both weights have the same part outside the basis.
+        unseen = np.eye(basis.shape[1]) - np.linalg.pinv(basis) @ basis
+        draws = entry.values()
+        gap = draws.mean(axis=0)[:, None] - draws.mean(axis=0)
+        # The prior alone puts a weight above any small one, but by only 1.3 standard deviations.
+        clear = gap > _FIRM_DEVIATIONS * _spread_of_gaps(np.atleast_2d(np.cov(draws.T)))
+        return (entry.above() >= FIRM) & clear & (_spread_of_gaps(unseen) < 1e-5)
+
+    @cached_property
     def by_input(self) -> Tableaux:
         """The data with the trials of each input added up, unless the weights vary between them."""
         return self.data if self.groups else merge_trials(self.data)
@@ -158,6 +173,11 @@ class Analysis:
         return table.sort_values("mean", ascending=False, kind="stable")
 
 
+def _spread_of_gaps(covariance: np.ndarray) -> np.ndarray:
+    variance = np.diag(covariance)
+    return np.sqrt(np.maximum(variance[:, None] + variance - 2 * covariance, 0))
+
+
 def analyse(data: Tableaux, seed: int) -> Analysis:
     """Run every analysis that suits the data."""
     result = Analysis(data, seed, data.check(), MaxEnt(data))
@@ -179,7 +199,7 @@ def _unobserved(result: Analysis) -> None:
 
 def _proportions(result: Analysis) -> None:
     data = result.data
-    result.mode = result.maxent.mode()
+    result.mode = result.maxent._mode()  # The page itself says what proportions mean for it.
     result.left_out["The MaxEnt posterior"] = _NEEDS_TOKENS
     if len(result.conflict):
         result.left_out["The posterior over rankings"] = _NEEDS_TOKENS

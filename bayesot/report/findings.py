@@ -192,17 +192,19 @@ def _weights(result: Analysis) -> Iterator[Point]:
 
 
 def _order(result: Analysis) -> Iterator[Point]:
-    """The prior treats all weights alike, so any order among them comes from the data."""
-    entry, k = enter(result.maxent, result.fit), len(result.data.constraints)
-    draws, said = entry.values(), 0
-    heaviest = np.bincount(draws.argmax(axis=1)) / len(draws)
-    if k > 1 and heaviest.max() >= FIRM:
-        name, said = result.data.constraints[heaviest.argmax()], k - 1
-        detail = f"The posterior probability of that is {words.chance(heaviest.max())}."
+    draws, k = enter(result.maxent, result.fit).values(), len(result.data.constraints)
+    firm, heaviest = result.ordered, np.bincount(draws.argmax(axis=1)) / len(draws)
+    top, said = heaviest.argmax(), 0
+    if k > 1 and heaviest[top] >= FIRM and firm[top].sum() == k - 1:
+        name, said = result.data.constraints[top], k - 1
+        detail = f"The posterior probability of that is {words.chance(heaviest[top])}."
         yield Point(DETERMINED, f"{name} has the largest MaxEnt weight.", detail, "weights")
-    if (pairs := (entry.above() >= FIRM).sum()) > said:
-        claim = f"The data order {pairs:,} of the {math.comb(k, 2):,} pairs of MaxEnt weights."
-        detail = f"In each, one weight is the larger with a probability of {FIRM} or more."
+    if firm.sum() > said:
+        claim = f"The data order {firm.sum():,} of the {math.comb(k, 2):,} pairs of MaxEnt weights."
+        detail = (
+            "In each, the data bear on the difference, and one weight is the larger with a "
+            f"probability of {FIRM} or more."
+        )
         yield Point(DETERMINED, claim, detail, "weights")
 
 

@@ -65,7 +65,7 @@ def live_tableau(model: MaxEnt, fit: Any, data: Tableaux | None = None) -> LiveT
     weights, temperature = values["weight"], values["temperature"].mean()
     if np.isnan(temperature):
         raise ModelError("This model estimates its temperature. Give its fit or its mode.")
-    whole = merge_trials(model.data if data is None else data.aligned(model.data.constraints))
+    whole = merge_trials(model.data.align(data))
     shown = _commonest(whole)
     integers = shown.violations.max() < 2**53 and not (shown.violations % 1).any()
     content = {

@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 from markupsafe import Markup
 
 import bayesot as bo
-from bayesot.errors import ModelError, whole
+from bayesot.errors import whole
 from bayesot.output import SEPARATOR, as_path, printable, protect, sources
 from bayesot.prose import plural
 from bayesot.report import words
@@ -20,7 +20,7 @@ from bayesot.report.findings import Point, findings
 from bayesot.report.folder import FIT, PAGE, staged
 from bayesot.report.rendering import render
 from bayesot.report.sections import SECTIONS
-from bayesot.tableaux import Tableaux
+from bayesot.tableaux import Tableaux, checked
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,8 +103,7 @@ def write_report(
         it is replaced, and no other file is touched.
     seed : int
     """
-    if not isinstance(data, Tableaux):
-        raise ModelError("A report needs Tableaux: get them from bayesot.read or bayesot.load.")
+    checked(data, "A report")
     folder, seed, inputs = as_path(out), whole(seed, "The seed", 0), sources(data.source)
     protect(inputs, folder)
     with staged(folder, inputs) as stage, plt.ioff():

@@ -13,7 +13,7 @@ import numpy as np
 import xarray as xr
 
 import bayesot as bo
-from bayesot.errors import ConvergenceWarning, DataError, ModelError, whole
+from bayesot.errors import ConvergenceWarning, DataError, DataWarning, ModelError, whole
 from bayesot.estimate import Estimate
 from bayesot.sampling import record
 from bayesot.sampling.parameters import Layout, Values
@@ -94,6 +94,18 @@ class Grammar(Predictor):
 
     def mode(self) -> Mode:
         """Return the maximum of the posterior density over the parameters themselves."""
+        mode = self._mode()
+        if self.data.proportions and self._layout.priors:
+            warnings.warn(
+                "The data are proportions, which the mode takes as counts, so the prior pulls it "
+                "further than it would with real tokens. Rescale the data (--tokens-per-input N), "
+                "or in MaxEnt use max_likelihood (--max-likelihood).",
+                DataWarning,
+                stacklevel=2,
+            )
+        return mode
+
+    def _mode(self) -> Mode:
         from bayesot.sampling.peaks import climb
 
         layout = self._layout
@@ -154,7 +166,7 @@ class Grammar(Predictor):
         watch = partial(self._watched, layout)
         found = sample(density, self._starts(layout, rng), watch, chains, draws, rng)
         if found.complaint:
-            _warn(found.complaint, depth=4)
+            _warn(found.complaint)
         lead = ("chain", "draw")
         posterior = self._dataset(layout, found.points, lead)
         log_prior = layout.unpack(self._density(prior_only=True)(found.points)[2], fixed=0.0)
@@ -210,5 +222,5 @@ class Grammar(Predictor):
         return bridge(density, points, np.random.default_rng([int(fit.attrs["seed"]), 1]))
 
 
-def _warn(message: str, depth: int = 3) -> None:
-    warnings.warn(message, ConvergenceWarning, stacklevel=depth)
+def _warn(message: str) -> None:
+    warnings.warn(message, ConvergenceWarning, stacklevel=4)

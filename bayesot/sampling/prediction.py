@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import xarray as xr
 
-from bayesot.errors import ModelError, by_name, locate
+from bayesot.errors import ModelError, by_name, locate, require_all
 from bayesot.sampling.parameters import Layout, Parameter, Values
 from bayesot.softmax import log_form_probabilities
-from bayesot.tableaux import Distinct, Floats, Ints, Tableaux
+from bayesot.tableaux import Distinct, Floats, Ints, Tableaux, checked
 
 _CELLS_AT_ONCE = 4_000_000
 
@@ -54,8 +54,7 @@ class Predictor:
     """The variable that has one number for each constraint."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.data, Tableaux):
-            raise ModelError("A model needs Tableaux: get them from bayesot.read or bayesot.load.")
+        checked(self.data, "A model")
 
     def _parameters(self) -> list[Parameter]:
         raise NotImplementedError
@@ -90,7 +89,9 @@ class Predictor:
             given = by_name(source, "Give a fit, a mode, or a mapping from constraint to number.")
             column = ("constraint", np.array(list(given.values()), float))
             source = xr.Dataset({self._main: column}, {"constraint": list(given)})
-        locate(source["constraint"].values.tolist(), self.data.constraints)
+        if self._main not in source:
+            raise ModelError(f"This has no {self._main}. Give a fit or a mode of the same grammar.")
+        require_all(source["constraint"].values.tolist(), self.data.constraints, self._main)
         lead = source[self._main].isel(constraint=0, drop=True)
         layout = self._layout
         values = layout.unpack(np.full((lead.size, len(layout.priors)), np.nan))
@@ -115,7 +116,7 @@ class Predictor:
             yield where, part, self._log_probabilities(values, part, **options)
 
     def _prepare(self, data: Tableaux | None) -> tuple[Tableaux, Distinct]:
-        data = self.data if data is None else data.aligned(self.data.constraints)
+        data = self.data.align(data)
         return data, self._distinct(data)
 
     def log_predict(self, fit: Any, data: Tableaux | None = None, **options: Any) -> xr.DataArray:

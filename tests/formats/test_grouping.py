@@ -57,6 +57,11 @@ def test_what_is_unclear_is_refused(save, rows):
         tableaux(save, rows)
 
 
+def test_a_copied_row_is_pointed_out(save):
+    with pytest.warns(bo.DataWarning, match="listed twice, first at line 4"):
+        assert tableaux(save, "a:x :y :x") == "a:xyx"
+
+
 def test_a_tableau_column_settles_it(save):
     data = bo.read(save("tableau|" + HEAD + "1|a|x|1|1\n2|a|x|0|2\n1|a|y|0|0\n2|a|z|4|0\n"))
     assert (data.candidates, data.counts.tolist()) == (tuple("xyxz"), [1, 0, 0, 4])
@@ -65,7 +70,7 @@ def test_a_tableau_column_settles_it(save):
 
 def summary(data):
     """What any result depends on: each speaker's competitions, and the tokens of each candidate."""
-    marks = data.aligned(sorted(data.constraints)).violations.tolist()
+    marks = data.with_constraints(sorted(data.constraints)).violations.tolist()
     speakers = data.groups.get("speaker", [""] * data.n_tableaux)
     tokens, sets = Counter(), Counter()
     for t, head in enumerate(zip(speakers, data.inputs, strict=True)):

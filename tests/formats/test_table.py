@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import bayesot as bo
@@ -46,6 +48,10 @@ SAME = {
     "notes column": HEAD.replace("\n", "|Notes\n") + FULL.replace("7|1|0|0", "7|1|0|0|rare"),
     "total": HEAD + FULL + "Total||22|2|2|2\n",
     "total as a candidate": OTSOFT + "|Total|22\n\n\n",
+    "totals of each tableau": OTSOFT.replace("ak|ak", "|Total|15\nak|ak") + "|sum|7\n|TOTAL:|22",
+    "total beside its input": HEAD + FULL.replace("ak|ak", "pat|total|15|3|0|12\nak|ak"),
+    "weights as a candidate": OTSOFT + "|weights||2.1|0.4|3\n",
+    "inputs in the title": "/pat/|/ak/|and so on\n" + HEAD + FULL,
     "rules": HEAD + "---|---|---|---|---|---\n" + FULL,
     "header again": HEAD + FULL.replace("ak|ak", HEAD + "ak|ak"),
     "both headers again": OTSOFT.replace("ak|ak", BARE + "|||Mx|Dp|Cd\nak|ak"),
@@ -60,6 +66,55 @@ SAME = {
 @pytest.mark.parametrize("quirk", SAME)
 def test_a_quirk_changes_nothing(save, coda, quirk, delimiter):
     assert bo.read(save(SAME[quirk], delimiter=delimiter)) == coda
+
+
+def test_a_word_for_a_total_can_be_a_candidate(save):
+    rows = "sun|sun|5|0|0|1\n|su|0|1|0|0\n|sum|5|0|1|1\ntotal|tota|2|1\n|toa|1|2\n|total|3\n"
+    assert bo.read(save(HEAD + rows)).totals.tolist() == [10, 6]
+
+
+@pytest.mark.parametrize("delimiter", "\t,;")
+@pytest.mark.parametrize("margin", [False, True])
+def test_tableaux_as_papers_print_them(save, coda, delimiter, margin):
+    text = (
+        "^/pat/|Max|Dep|*Coda\na. ☞^pat|||*\nb.^pa|*!||\nc.^pata||*!*|\n\n"
+        "^/ak/|Max|Dep|*Coda\na.^ak|||*!\nb. ☞^a|*||\n"
+    ).replace("^", "|" if margin else " ")
+    expected = replace(coda, inputs=["/pat/", "/ak/"], counts=[1, 0, 0, 0, 1])
+    assert bo.read(save(text, delimiter=delimiter)) == expected
+    with pytest.raises(bo.DataError, match=r"line 6.*same order"):
+        bo.read(save(text.replace("/ak/|Max|Dep", "/ak/|Dep|Max"), delimiter=delimiter))
+
+
+def test_a_printed_tableau_may_have_counts_and_few_constraints(save):
+    data = bo.read(save("/pat/|count|Max\npat|7|\npa|3|1\n"))
+    assert (data.constraints, data.counts.tolist()) == (("Max",), [7, 3])
+
+
+@pytest.mark.parametrize("name", ["Observed (%)", "% observed", "Rate %", "percent freq"])
+def test_percentages_are_never_tokens(save, name):
+    data = bo.read(save(f"input|output|{name}|Max\npat|pa|30|1\n|pat|70|0\n"))
+    assert data.counts.tolist() == [0.3, 0.7]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "count|Max|*Coda|Observed %|Predicted %\npat|pa|3|1|0|30|15\n|pat|7|0|1|70|85",
+        "count|predicted|Max|*Coda\npat|pa|3|2.5|1|0\n|pat|7|7.5|0|1",
+        "count|Max|*Coda|Harmony\npat|pa|3|1|0|2.5\n|pat|7|0|1|1.2",
+        "count|Max|*Coda|H\npat|pa|3|1|0|-3\n|pat|7|0|1|-2",
+    ],
+)
+def test_calculations_are_no_constraints(save, text):
+    with pytest.warns(bo.DataWarning, match="taken for calculations"):
+        data = bo.read(save("input|output|" + text))
+    assert (data.constraints, data.counts.tolist()) == (("Max", "*Coda"), [3, 7])
+
+
+def test_harmony_can_be_a_constraint(save, coda):
+    data = bo.read(save(HEAD.replace("*Coda", "Harmony") + FULL))
+    assert data == replace(coda, constraints=["Max", "Dep", "Harmony"])
 
 
 def test_spaces_may_separate_full_rows(save, coda):
@@ -241,7 +296,7 @@ def test_hgr_counts_a_form_once_and_weights_its_tableau(save):
 def test_prickett_with_its_columns_in_another_order(save):
     rows = [[*line.split("|"), *[""] * 5][:6] for line in PRICKETT.splitlines()]
     mirrored = bo.read(save("\n".join("|".join(row[::-1]) for row in rows)))
-    assert mirrored.aligned(["Parse", "Iamb"]) == bo.read(save(PRICKETT))
+    assert mirrored.with_constraints(["Parse", "Iamb"]) == bo.read(save(PRICKETT))
 
 
 def test_prickett(save):

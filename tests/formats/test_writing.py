@@ -60,7 +60,7 @@ def test_the_source_is_never_overwritten(tmp_path, coda, monkeypatch):
         bo.write(coda, path)
     (tmp_path / "link.csv").symlink_to(paths[1])
     monkeypatch.chdir(tmp_path)
-    datasets = [bo.read(source).rescale(total=5) for source in ("in/b.csv", "in", paths)]
+    datasets = [bo.read(source).rescale(total=50) for source in ("in/b.csv", "in", paths)]
     monkeypatch.chdir("in")
     for data in datasets:
         for target in ("b.csv", "../link.csv"):

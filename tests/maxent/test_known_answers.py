@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
@@ -55,7 +57,9 @@ def test_hungarian(corpus, agrees):
     ],
 )
 def test_corpus_modes(corpus, name, expected):
-    mode = bo.MaxEnt(bo.read(corpus / name)).mode()
+    data = bo.read(corpus / name)
+    with pytest.warns(bo.DataWarning, match="as counts") if data.proportions else nullcontext():
+        mode = bo.MaxEnt(data).mode()
     assert mode.log_likelihood == pytest.approx(expected, abs=1e-4)
 
 

@@ -217,3 +217,17 @@ def test_equal_values_are_not_written_as_a_ranking():
 
 def test_counts_past_the_range_of_a_float_are_written_out():
     assert (words.large(34_560), words.large(10**400 * 1666)) == ("34,560", "1.67 × 10⁴⁰³")
+
+
+@pytest.mark.parametrize(
+    ("tableaux", "expected"),
+    [
+        ([[(450, [1, 0]), (550, [0, 0])]], []),  # C2 is idle.
+        ([[(450, [1, 0]), (550, [0, 0])], [(0, [0, 1]), (1, [0, 0])]], []),  # It has one token.
+        ([[(560, [1, 0, 0]), (440, [0, 1, 1])], [(500, [1, 0, 0]), (500, [0, 1, 0])]], []),
+        ([[(100, [1, 0]), (900, [0, 1])]], ["C1 has the largest MaxEnt weight."]),
+    ],
+)
+def test_an_order_that_comes_from_the_prior_is_not_credited_to_the_data(make, tableaux, expected):
+    found = claims(findings(analyse(make(*tableaux), 1)))
+    assert [claim for claim in found if "largest" in claim or "data order" in claim] == expected
