@@ -15,4 +15,9 @@ class Estimate(float):
         return self
 
     def __repr__(self) -> str:
-        return repr(float(self)) if self.exact else f"{float(self):.6g} ± {self.error:.2g}"
+        return repr(float(self)) if self.exact else self.rounded()
+
+    def rounded(self) -> str:
+        """Write six figures, or three decimals if that is more, and any error."""
+        form = ".3f" if 1e3 <= abs(self) < 1e12 else ".6g"
+        return f"{float(self):{form}}" + ("" if self.exact else f" ± {self.error:.2g}")

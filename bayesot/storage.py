@@ -7,7 +7,7 @@ import xarray as xr
 
 from bayesot.errors import DataError, ModelError
 from bayesot.output import as_path, atomic, protect, sources
-from bayesot.sampling.record import FORMAT_VERSION, model_of, pointwise
+from bayesot.sampling.record import FORMAT_VERSION, model_of, pointwise, require_chains
 
 
 def save_fit(fit: xr.DataTree, path: str | PathLike[str]) -> None:
@@ -17,6 +17,7 @@ def save_fit(fit: xr.DataTree, path: str | PathLike[str]) -> None:
     """
     if not isinstance(fit, xr.DataTree) or "format_version" not in fit.attrs:
         raise ModelError("save_fit takes what MaxEnt.fit or StochasticOT.fit returned.")
+    require_chains(fit["posterior"])
     protect(sources(fit["tableaux"].attrs["source"]), path)
     with atomic(path) as temporary:
         fit.drop_nodes("log_likelihood", errors="ignore").to_netcdf(temporary, engine="h5netcdf")

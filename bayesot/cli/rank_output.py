@@ -38,14 +38,14 @@ def posterior(post: Posterior) -> Summary:
     volume = _count(post.volume) if post.volume is not None else f"about {_exp(post.log_volume)}"
     lines = [
         "Exact posterior" if post.exact else "Posterior ESTIMATED by sampling (± standard error)",
-        f"Log evidence: {_number(post.log_evidence)}",
+        f"Log evidence: {post.log_evidence.rounded()}",
         f"r-volume: {volume} of {_count(math.factorial(k))} rankings fit every token",
     ]
     if not post.model.data.counts.any():
         lines.append("Nothing was observed, so this is the prior. --typology lists the languages.")
     if post.model.slip:
         spread = f" (SD {post.slip.sd:.2g})" * bool(post.slip.sd)
-        lines.append(f"Slip: {_number(post.slip.mean)}{spread}")
+        lines.append(f"Slip: {post.slip.mean.rounded()}{spread}")
     kind = "The best ranking sampled" if post.sampled else "A most probable ranking"
     lines.append(f"{kind} (probability {_exp(post.log_probability(best))}): {' >> '.join(best)}")
     if post.conditions:
@@ -105,7 +105,7 @@ def prediction(post: Posterior, data: Tableaux) -> Summary:
         chosen["tied"].values,
     )
     rows = [
-        [given, output, _number(Estimate(chance, error)), "tied" * bool(tied)]
+        [given, output, Estimate(chance, error).rounded(), "tied" * bool(tied)]
         for given, output, chance, error, tied in zip(*columns, strict=True)
     ]
     numbers = {
@@ -185,10 +185,6 @@ def bayes_factor(given: list[Estimate], flat: list[Estimate], baseline: RankingP
     log = Estimate(sum(given) - sum(flat), error)
     text = f"Bayes factor for this prior against {baseline!r}: {_exp(log)}"
     return Summary(text, _estimate("log_bayes_factor", log))
-
-
-def _number(value: Estimate) -> str:
-    return f"{value:.6g}" + ("" if value.exact else f" ± {value.error:.2g}")
 
 
 def _exp(log: Estimate) -> str:

@@ -117,7 +117,7 @@ class Sampled(Entry):
             sizes = {dim: source.sizes[dim] for dim in ("chain", "draw") if dim in source.dims}
             chosen = np.random.default_rng(seed).permutation(np.prod([*sizes.values()]))[:n]
             places = zip(sizes, np.unravel_index(chosen, [*sizes.values()]), strict=True)
-            source = source.isel({dim: xr.Variable("sample", place) for dim, place in places})
+            source = source.isel({dim: xr.Variable("_drawn", place) for dim, place in places})
         log_p = self.model.log_predict(source, data, **options).values
         return np.exp(log_form_probabilities(log_p.reshape(-1, data.n_candidates), data.forms))
 
@@ -239,5 +239,5 @@ def main_variable(fit: Any) -> xr.DataArray:
     draws = parameters(fit)
     for name in ("weight", "value"):
         if isinstance(draws, xr.Dataset) and name in draws and "draw" in draws.dims:
-            return draws[name]
+            return record.require_chains(draws)[name]
     raise ModelError("This needs draws: give what model.fit() returned.")

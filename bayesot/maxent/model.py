@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bayesot.errors import DataWarning, ModelError, locate
+from bayesot.errors import DataWarning, LimitError, ModelError, locate
 from bayesot.maxent.pooling import Factor, deviations, shifted
 from bayesot.priors.weights import Bias, Biased, Fixed, HalfNormal, Normal, Prior, as_prior
 from bayesot.sampling.grammar import Grammar
@@ -20,6 +20,8 @@ from bayesot.tableaux import Distinct, Floats, Ints, Tableaux, factorize
 
 _RUN = 1024  # Candidates whose harmonies fit in the first-level cache.
 _STARTS = 48
+_COLDEST = 1e-100  # A mode may put the temperature on its bound.
+MAX_VIOLATION = 1e9
 _RESERVED = ("chain", "draw", "constraint", "candidate", "counts", "weight", "temperature")
 
 
@@ -123,7 +125,14 @@ class MaxEnt(Grammar):
                 raise ModelError(
                     f"No weight varies by {name!r}. Name some: by={{{name!r}: [...]}}."
                 )
-            factors.append(Factor(name, levels, tuple(self.data.constraints[j] for j in chosen)))
+            factor = Factor(name, levels, tuple(self.data.constraints[j] for j in chosen))
+            for constraint in factor.varying:
+                if isinstance(prior := self._weight_priors[constraint], Fixed) and not prior.value:
+                    raise ModelError(
+                        f"{constraint!r} is fixed at 0, so it cannot vary by {name!r} without "
+                        "going below 0. Give it a prior, such as a signed Normal."
+                    )
+            factors.append(factor)
         return factors
 
     def __repr__(self) -> str:
@@ -179,6 +188,8 @@ class MaxEnt(Grammar):
         return order[np.argsort(self._cells(data)[1][order], kind="stable")]
 
     def _arrays(self, data: Tableaux) -> Values:
+        if data.violations.max() > MAX_VIOLATION:
+            raise LimitError(f"MaxEnt fits violations of up to {MAX_VIOLATION:g}. Scale them down.")
         cells, cell = self._cells(data)
         cell = cell[data.tableau]
         changes = np.flatnonzero(np.diff(cell, prepend=-1, append=-1))
@@ -244,7 +255,7 @@ class MaxEnt(Grammar):
                 shift = sum(self._shift(values, f, label, group, seed) for f, label in pairs)
                 rows = np.flatnonzero(cell[data.tableau] == i)
                 harmony[:, rows] = -shifted(weight, shift, self._signed) @ data.violations[rows].T
-        heat = values["temperature"][:, None] if temperature is None else temperature
+        heat = values["temperature"][:, None].clip(_COLDEST) if temperature is None else temperature
         if np.isnan(harmony[:, 0]).any() or (temperature is None and np.isnan(heat).any()):
             raise ModelError(
                 "This model has parameters besides its weights. Give a fit, or settle them with "
@@ -280,13 +291,25 @@ class MaxEnt(Grammar):
         right, but those weights mean nothing.
         """
 
-        def flat(prior: Prior) -> Prior:
-            return prior if isinstance(prior, Fixed) else Normal(0, 1e5, prior.support[0] < 0)
+        def flat(prior: Prior, marks: float = 1) -> Prior:
+            sd = 1e5 / min(marks or 1, 1)
+            return prior if isinstance(prior, Fixed) else Normal(0, sd, prior.support[0] < 0)
 
-        priors = {name: flat(prior) for name, prior in self._weight_priors.items()}
+        marks = self.data.distinct().data.violations.max(axis=0)
+        priors = dict(
+            zip(self.data.constraints, map(flat, self._weight_priors.values(), marks), strict=True)
+        )
         heat = flat(as_prior(self.temperature, "temperature"))
         mode = replace(self, priors=priors, bias=None, temperature=heat)._mode()
         if self._estimated and (loose := self.data.with_constraints(self._estimated).check().loose):
             message = f"Not every weight has one finite maximum likelihood. {loose[0].sentence}"
             warnings.warn(message, DataWarning, stacklevel=2)
+        if not isinstance(heat, Fixed):
+            found, counts = mode.parameters["temperature"].item(), self.data.counts
+            for factor, limit in ((0.5, "falls to 0"), (2, "grows without limit")):
+                terms = self.log_likelihood(mode, temperature=factor * max(found, _COLDEST))
+                if terms.values @ counts[counts > 0] > mode.log_likelihood - 1e-9:
+                    message = f"The likelihood is highest as the temperature {limit}."
+                    warnings.warn(message, DataWarning, stacklevel=2)
+                    break
         return mode

@@ -30,7 +30,7 @@ class Prior:
 
     @property
     def family(self) -> str:
-        """The name of the distribution in `bayesot.sampling.graph`."""
+        """The name of the distribution in `bayesot.sampling.variables`."""
         return type(self).__name__
 
     @property
@@ -52,6 +52,11 @@ class Prior:
     def has_mode(self) -> bool:
         """Whether the density is bounded."""
         return True
+
+    @property
+    def tail(self) -> float:
+        """About how many factors of e its mass stretches towards a bound."""
+        return 1.0
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,10 @@ class Gamma(Prior):
     def has_mode(self) -> bool:
         return self.shape >= 1
 
+    @property
+    def tail(self) -> float:
+        return 1 / self.shape
+
 
 @dataclass(frozen=True)
 class LogNormal(Prior):
@@ -128,6 +137,10 @@ class LogNormal(Prior):
     @property
     def typical(self) -> float:
         return math.exp(self.mu)
+
+    @property
+    def tail(self) -> float:
+        return self.sd
 
 
 @dataclass(frozen=True)
@@ -149,6 +162,10 @@ class Beta(Prior):
     @property
     def has_mode(self) -> bool:
         return min(self.alpha, self.beta) >= 1
+
+    @property
+    def tail(self) -> float:
+        return 1 / min(self.alpha, self.beta)
 
 
 @dataclass(frozen=True)

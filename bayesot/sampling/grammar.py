@@ -23,6 +23,8 @@ from bayesot.tableaux import Floats, Ints, Tableaux
 if TYPE_CHECKING:
     from bayesot.sampling.density import Density, Structure
 
+_MAX_TAIL = 10
+
 
 @dataclass(frozen=True, repr=False)
 class Grammar(Predictor):
@@ -163,6 +165,12 @@ class Grammar(Predictor):
         seed = secrets.randbits(32) if seed is None else whole(seed, "seed", 0)
         draws, chains = whole(draws, "draws", 4), whole(chains, "chains", 2)
         rng, layout = np.random.default_rng(seed), density.layout
+        if spiked := [prior for prior in layout.priors if prior.tail > _MAX_TAIL]:
+            raise ModelError(
+                f"{spiked[0]} is not vague: much of its mass lies in a spike at its bound, which "
+                "the sampler would miss. Use a shape of 0.1 or more, or a log-scale sd of 10 or "
+                "less. To ask whether a weight is 0, use bayes_factor."
+            )
         watch = partial(self._watched, layout)
         found = sample(density, self._starts(layout, rng), watch, chains, draws, rng)
         if found.complaint:

@@ -1,4 +1,4 @@
-"""The PyMC model: the one definition of every prior and of the observed distribution."""
+"""The PyMC model: with `variables`, the one definition of the priors and the likelihood."""
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
@@ -12,7 +12,8 @@ from pytensor.graph import graph_replace
 from bayesot.sampling.density import Structure
 from bayesot.sampling.likelihood import tableau_terms, weigh
 from bayesot.sampling.ops import KernelOp
-from bayesot.sampling.parameters import Outline, Values
+from bayesot.sampling.parameters import Values
+from bayesot.sampling.variables import Blocks, declare
 
 
 class TableauTerms(KernelOp):
@@ -45,45 +46,13 @@ def _draw(harmony: Any, offsets: Any, forms: Any, tableau: Any, totals: Any, siz
     return pt.zeros_like(harmony)[forms].inc(drawn)
 
 
-def _variable(family: str, name: str, prior: Any, values: Values, dims: Any) -> Any:
-    """Declare the elements of one family. `prior` stacks the arguments of its distribution."""
-    options = {"dims": dims, "shape": tuple(prior.shape)[1:]}
-    match family:
-        case "Fixed":
-            return prior[0]
-        case "HalfNormal" | "Exponential":
-            return getattr(pm, family)(name, prior[0], **options)
-        case "TruncatedNormal":
-            return pm.TruncatedNormal(name, prior[0], prior[1], lower=0, **options)
-        case "Biased":
-            mean = values["bias_strength"] * prior[0]
-            return pm.TruncatedNormal(name, mean, values["bias_sd"], lower=0, **options)
-        case _:
-            return getattr(pm, family)(name, prior[0], prior[1], **options)
-
-
-def _parameter(outline: Outline, data: Values, values: Values) -> Any:
-    dims = outline.dims or None
-    whole = len(outline.families) == 1
-    blocks = []
-    for family in outline.families:
-        name = outline.block(family)
-        blocks.append(
-            _variable(family, name, data[f"{name}_prior"], values, dims if whole else None)
-        )
-    if whole:
-        return blocks[0]
-    joined = pt.concatenate(blocks)[data[f"{outline.name}_order"]]
-    return pm.Deterministic(outline.name, joined, dims=dims)
-
-
 def build(structure: Structure, arrays: Values, coords: Mapping[str, Sequence]) -> Any:
     """Return the PyMC model. Every number enters as `pm.Data`, so that compiled code is reused."""
     with pm.Model(coords={**coords, "candidate": range(len(arrays["counts"]))}) as model:
         data = {name: pm.Data(f"{name}_data", array) for name, array in arrays.items()}
         values: Values = {}
         for outline in structure.outlines:
-            values[outline.name] = _parameter(outline, data, values)
+            values[outline.name] = declare(outline, data, values)
         harmony = import_module(structure.module).harmony(values, data, structure.options)
         pm.CustomDist(
             "counts",
@@ -103,22 +72,24 @@ def compile_density(
 ) -> Callable[..., Any]:
     """Compile ``(point, *arrays) -> (log density, its gradient, each element's log prior)``."""
     model = build(structure, arrays, coords)
+    transforms = [model.rvs_to_transforms[variable] for variable in model.free_RVs]
     for variable in model.free_RVs:
         model.rvs_to_transforms[variable] = None  # The sampler's geometry takes their place.
     *priors, likelihood = model.logp([*model.free_RVs, model["counts"]], jacobian=False, sum=False)
-    log_prior = pt.concatenate([term.ravel() for term in priors])
 
-    point = pt.dvector("point")
+    point, start, values = pt.dvector("point"), 0, {}
+    for i, (variable, blocks) in enumerate(zip(model.free_RVs, transforms, strict=True)):
+        if isinstance(blocks, Blocks):
+            size, priors[i] = blocks.size, blocks.free(priors[i])
+            value = blocks.join(point[start : start + size])
+        else:
+            shape = model[f"{variable.name}_prior_data"].shape[1:]
+            size, ndim = shape.prod(), variable.ndim
+            value = point[start : start + size].reshape(shape, ndim=ndim) if ndim else point[start]
+        values[model.rvs_to_values[variable]], start = value, start + size
     inputs = {model[f"{name}_data"]: model[f"{name}_data"].type() for name in arrays}
-    replacements, start = dict(inputs), 0
-    for variable in model.free_RVs:
-        shape = inputs[model[f"{variable.name}_prior_data"]].shape[1:]
-        stop = start + shape.prod()
-        value = (
-            point[start:stop].reshape(shape, ndim=variable.ndim) if variable.ndim else point[start]
-        )
-        replacements[model.rvs_to_values[variable]], start = value, stop
-    log_prior, likelihood = graph_replace([log_prior, likelihood], replacements, strict=False)
+    terms = graph_replace([pt.concatenate([term.ravel() for term in priors]), likelihood], values)
+    log_prior, likelihood = graph_replace(terms, inputs, strict=False)
     total = pm.pytensorf.rewrite_pregrad(log_prior.sum() + likelihood.sum())
     function = pm.compile(
         [point, *inputs.values()],

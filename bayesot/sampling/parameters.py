@@ -30,7 +30,7 @@ class Outline(NamedTuple):
     families: tuple[str, ...]
 
     def block(self, family: str) -> str:
-        """Name the variable that holds the elements of one family."""
+        """Name the data that hold the priors of one family."""
         return self.name if len(self.families) == 1 else f"{self.name}_{family.lower()}"
 
 
@@ -48,7 +48,8 @@ class Layout:
             members: dict[str, list[int]] = {}
             for i, prior in enumerate(parameter.priors):
                 members.setdefault(prior.family, []).append(i)
-            outline = Outline(parameter.name, parameter.dims, tuple(sorted(members)))
+            families = sorted(members, key=lambda family: (family == "Fixed", family))
+            outline = Outline(parameter.name, parameter.dims, tuple(families))
             outlines.append(outline)
             shape = self.shapes[parameter.name] if len(members) == 1 else (-1,)
             for family in outline.families:

@@ -10,13 +10,14 @@ from arviz_stats.base import array_stats
 from bayesot.sampling import nuts
 from bayesot.sampling.density import Density
 from bayesot.sampling.geometry import Geometry
-from bayesot.sampling.peaks import climb, one_thread
+from bayesot.sampling.modes import Basins, find_modes
+from bayesot.sampling.peaks import one_thread
 from bayesot.tableaux import Floats
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
-MAX_MODES = 8
 _ATTEMPTS = 5
+_SHORTFALL = 4  # A mode's share is known only roughly, and may be overstated this many times.
 _TIGHTER = (0.95, 0.99, 0.998)
 
 Run = tuple[Floats, dict[str, Any]]
@@ -32,6 +33,7 @@ class Draws:
     target_accept: float
     rhat: float
     ess: float
+    neglected: bool
 
     @property
     def divergences(self) -> int:
@@ -40,8 +42,8 @@ class Draws:
 
     @property
     def mixed(self) -> bool:
-        """Whether the chains agree, and are long enough."""
-        return self.rhat <= MAX_RHAT and self.ess >= MIN_ESS
+        """Whether the chains agree, are long enough, and leave out no mode."""
+        return self.rhat <= MAX_RHAT and self.ess >= MIN_ESS and not self.neglected
 
     @property
     def complaint(self) -> str:
@@ -51,6 +53,8 @@ class Draws:
             faults.append(f"the chains disagree (R-hat {self.rhat:.3f}, over {MAX_RHAT})")
         if not self.ess >= MIN_ESS:
             faults.append(f"the effective sample is {self.ess:.0f}, under {MIN_ESS}")
+        if self.neglected:
+            faults.append("a mode has far less than its share of the draws")
         if self.divergences:
             faults.append(f"{self.divergences} transitions diverged")
         if not faults:
@@ -65,20 +69,6 @@ class Draws:
         return f"The sampler did not converge: {'; '.join(faults)}. {advice}"
 
 
-def find_modes(density: Density, starts: Floats) -> list[Geometry]:
-    """Climb from each start, and return the distinct peaks that hold some mass, heaviest first."""
-    peaks = [climb(density, start, inside=True) for start in starts]
-    geometries = [Geometry.of_peak(density, peak) for peak in peaks]
-    mass = np.array([geometry(np.zeros(density.size)) for geometry in geometries])
-    modes: list[Geometry] = []
-    for i in np.argsort(-mass):
-        apart = all(np.linalg.norm(mode.from_points(peaks[i].point)) > 1 for mode in modes)
-        # Laplace's estimate of the mass is rough, so the bar is low.
-        if apart and mass[i] >= mass.max() - np.log(1e4):
-            modes.append(geometries[i])
-    return modes[:MAX_MODES]
-
-
 def _has_walls(geometry: Geometry, rng: np.random.Generator) -> bool:
     """Whether the density falls off much faster than a normal one, as separable data make it."""
     z = rng.standard_normal((64, geometry.density.size))
@@ -86,12 +76,18 @@ def _has_walls(geometry: Geometry, rng: np.random.Generator) -> bool:
     return not excess.max() < 5 + geometry.density.size / 4
 
 
-def _judge(run: Run, watched: Floats, modes: int, target: float) -> Draws:
+def _judge(run: Run, watched: Floats, basins: Basins | None, target: float) -> Draws:
+    neglected = False
+    if basins:
+        visits = basins.visits(run[0])
+        shares = visits.mean(axis=(0, 1))
+        neglected = bool((shares < basins.shares / _SHORTFALL).any())
+        watched = np.concatenate([watched, visits[..., (shares > 0) & (shares < 1)]], axis=-1)
     axes = {"chain_axis": 0, "draw_axis": 1}
     with np.errstate(invalid="ignore", divide="ignore"):  # A stuck chain gives NaN, and fails.
         rhat = float(np.max(array_stats.rhat(watched, **axes)))
         ess = float(np.min(array_stats.ess(watched, method="bulk", **axes)))
-    return Draws(*run, modes, target, rhat, ess)
+    return Draws(*run, len(basins.modes) if basins else 1, target, rhat, ess, neglected)
 
 
 def _join(runs: list[Run], axis: int) -> Run:
@@ -116,6 +112,7 @@ def sample(
     to its draws, and tighter or longer.
     """
     geometries = find_modes(density, starts)
+    basins = Basins(geometries, rng) if geometries[1:] else None
     each = -(-chains // len(geometries))
     target = _TIGHTER[0] if any(_has_walls(g, rng) for g in geometries) else 0.8
     tune = 300
@@ -125,7 +122,7 @@ def sample(
             nuts.run(g, each, tune, draws, target, int(rng.integers(2**62))) for g in geometries
         ]
         run = _join([*kept, _join(runs, axis=0)], axis=1)
-        result = _judge(run, watch(run[0]), len(geometries), target)
+        result = _judge(run, watch(run[0]), basins, target)
         # No length of run makes chains cross between modes that lie this far apart.
         if not result.complaint or (len(geometries) > 1 and tune > 300 and result.rhat > 1.2):
             break

@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 
 # ArviZ holds a number for each draw and observation. Past this many tokens that takes gigabytes.
 MAX_TOKENS = 20_000
+_RIPPLE = 1e-11
 
 
 def describe(model: Any) -> str:
@@ -58,11 +59,21 @@ def require_match(model: Any, fit: xr.DataTree) -> None:
     """Raise unless `fit` is a posterior of `model` on its own data."""
     if not isinstance(fit, xr.DataTree) or "model" not in fit.attrs:
         raise ModelError("This needs the result of the model's fit().")
+    require_chains(fit["posterior"])
     origin = model_of(fit)
     if type(origin) is not type(model) or origin.data != model.data:
         raise ModelError("This fit comes from another kind of model or other data.")
     if origin != model:
         raise ModelError("This fit comes from a model with other priors or settings.")
+
+
+def require_chains(posterior: Any) -> Any:
+    """Return draws that still have both their dimensions."""
+    if lost := [dim for dim in ("chain", "draw") if dim not in posterior.dims]:
+        raise ModelError(
+            f"This needs the {lost[0]} dimension. Keep it, as in fit.sel({lost[0]}=[0])."
+        )
+    return posterior
 
 
 class _Deferred(BackendArray):
@@ -93,6 +104,9 @@ class _Pointwise:
         data = self.model.data
         seen = np.flatnonzero(data.counts)
         log_p = self.model.log_likelihood(self.posterior).values
+        # ArviZ's LOO fails on a term that is constant, as for a tableau with one candidate.
+        constant = np.ptp(log_p, axis=(0, 1)) < _RIPPLE / 10
+        log_p[..., constant] -= _RIPPLE * np.random.default_rng(0).random((*log_p.shape[:2], 1))
         if self.unit == "token":
             return np.repeat(log_p, data.counts[seen].astype(int), axis=-1)
         starts = np.unique(data.tableau[seen], return_index=True)[1]

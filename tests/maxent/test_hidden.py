@@ -50,3 +50,20 @@ def test_separate_modes_are_never_reported_as_one(make):
         model.log_evidence(fit)
     with pytest.warns(bo.ConvergenceWarning, match="about as well"):
         model.mode()
+
+
+@pytest.mark.filterwarnings("ignore::bayesot.ConvergenceWarning")
+@pytest.mark.parametrize("seed", [1, 6, 7])
+def test_a_lesser_mode_gets_its_share_or_the_fit_fails(make, seed):
+    """By quadrature, a mode far out along C1 holds 9.5%. Chains tend to leave it as they tune."""
+    violations = [
+        [[3, 2, 0], [2, 2, 2], [1, 3, 3], [3, 0, 0], [0, 3, 1], [0, 3, 3]],
+        [[2, 3, 1], [3, 1, 2], [2, 2, 3], [1, 1, 0]],
+        [[0, 2, 3], [3, 0, 0], [1, 3, 2], [0, 0, 0], [0, 2, 3], [3, 1, 3]],
+    ]
+    counts = [[20, 0, 0, 0, 0, 0], [60, 0, 0, 0], [19, 1, 0, 0, 0, 0]]
+    tableaux = [list(zip(*rows, strict=True)) for rows in zip(counts, violations, strict=True)]
+    data = make(*tableaux, candidates="xyyxxxxyxxxyxxyy", parses=range(16))
+    fit = bo.MaxEnt(data).fit(seed=seed)
+    share = (fit["posterior"]["weight"][..., 0] > 4).mean()
+    assert not fit.attrs["converged"] or share == pytest.approx(0.095, abs=0.06)

@@ -6,6 +6,7 @@ from scipy import optimize, special, stats
 
 import bayesot as bo
 from bayesot import priors
+from bayesot.estimate import Estimate
 
 
 def log_sigmoid(x):
@@ -181,3 +182,36 @@ def test_printing_shows_every_prior():
 def test_nonsense_is_refused(build, cause):
     with pytest.raises(bo.BayesotError, match=cause):
         build(bo.load("dutch"))
+
+
+def test_a_prior_with_a_spike_is_refused(make):
+    with pytest.raises(bo.ModelError, match="spike"):
+        bo.MaxEnt(make([(30, [1]), (70, [0])]), prior=priors.Gamma(0.001, 0.001)).fit()
+
+
+@pytest.mark.parametrize("unit", [1e-7, 1e-3, 1e8])
+def test_the_maximum_likelihood_is_the_same_in_any_unit(make, unit):
+    mode = bo.MaxEnt(make([(10, [unit]), (90, [0])])).max_likelihood()
+    assert mode.weights.item() * unit == pytest.approx(np.log(9), rel=1e-4)
+    with pytest.raises(bo.LimitError, match="Scale them down"):
+        bo.MaxEnt(make([(10, [1e13]), (90, [0])])).mode()
+
+
+@pytest.mark.parametrize(
+    ("losers", "limit", "expected"), [(0, "falls to 0", 0), (80, "grows", 130 * np.log(0.5))]
+)
+def test_a_temperature_with_no_finite_maximum_says_so(make, losers, limit, expected):
+    data = make([(losers, [1]), (50, [0])])
+    model = bo.MaxEnt(data, prior=priors.Fixed(2), temperature=priors.LogNormal(0, 1))
+    with pytest.warns(bo.DataWarning, match=limit):
+        assert model.max_likelihood().log_likelihood == pytest.approx(expected, abs=0.02)
+
+
+def test_a_weight_fixed_at_zero_cannot_vary(make):
+    data = make([(1, [1, 0]), (1, [0, 1])], groups={"sample": ["a"]})
+    with pytest.raises(bo.ModelError, match="cannot vary"):
+        bo.MaxEnt(data, priors={"C2": priors.Fixed(0)}, by={"sample": ["C2"]})
+
+
+def test_large_evidence_is_printed_with_its_decimals():
+    assert repr(Estimate(-3250841.25, 0.01)) == "-3250841.250 ± 0.01"

@@ -4,6 +4,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import pytest
+from scipy import optimize, stats
 
 import bayesot as bo
 
@@ -89,3 +90,53 @@ def test_millions_of_tokens_make_no_larger_a_fit():
     # Twice the drop from the maximum is chi-squared on four degrees of freedom.
     drop = large.mode().log_likelihood - pointwise.sum("tableau").mean()
     assert float(drop) == pytest.approx(2, abs=0.2)
+
+
+@pytest.fixture(scope="module")
+def mixed(model):
+    named = {"C1": bo.priors.Normal(1, 2, signed=True), "C2": bo.priors.Fixed(0.5)}
+    return bo.MaxEnt(model.data, prior=bo.priors.Normal(2, 3), priors=named)
+
+
+def test_mixed_priors_have_the_right_density_under_their_transform(mixed):
+    graph = mixed.to_pymc()
+    density = graph.compile_fn([graph.logp(), graph.dlogp()], mode="FAST_COMPILE")
+
+    def expected(z):
+        weights = {"C1": z[0], "C2": 0.5, "C3": np.exp(z[1])}
+        prior = stats.norm.logpdf(z[0], 1, 2) + z[1]
+        prior += stats.truncnorm.logpdf(weights["C3"], -2 / 3, np.inf, 2, 3)
+        return prior + np.log(mixed.predict(weights).values) @ mixed.data.counts
+
+    for z in np.random.default_rng(0).normal(size=(3, 2)):
+        total, gradient = density({"weight_blocks__": z})
+        assert total == pytest.approx(expected(z))
+        assert gradient == pytest.approx(optimize.approx_fprime(z, expected), abs=1e-4)
+
+
+def test_pymc_predicts_from_a_fit_with_mixed_priors(mixed, agrees):
+    fit = mixed.fit(seed=1)
+    with mixed.to_pymc():
+        drawn = pm.sample_posterior_predictive(
+            fit, freeze_vars=["weight"], random_seed=1, progressbar=False
+        )
+    expected = mixed.rates(fit)["mean"].values * mixed.data.totals[mixed.data.tableau]
+    agrees(drawn["posterior_predictive"]["counts"].isel(candidate=[0, 3, 7]), expected[[0, 3, 7]])
+
+
+def test_arviz_leaves_out_tokens_that_no_weight_affects(make):
+    fit = bo.MaxEnt(make([(10, [1]), (90, [0])], [(5, [1])], [(1, [2]), (2, [2])])).fit(seed=1)
+    pointwise = az.loo(fit, pointwise=True).elpd_i.values
+    assert pointwise[100:] == pytest.approx([0] * 5 + [np.log(0.5)] * 3, abs=1e-9)
+
+
+def test_one_chain_must_keep_its_dimension(model, fit, tmp_path):
+    for call in (
+        lambda one: bo.save_fit(one, tmp_path / "fit.nc"),
+        model.log_evidence,
+        lambda one: bo.exceeds(one, "C1", "C2"),
+        lambda one: bo.prior_sensitivity(model, one),
+    ):
+        with pytest.raises(bo.ModelError, match=r"chain=\[0\]"):
+            call(fit.sel(chain=0))
+        call(fit.sel(chain=[0]))
