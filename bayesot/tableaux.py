@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bayesot.errors import DataError, DataWarning, LimitError, ModelError, locate
-from bayesot.prose import listed, listing
+from bayesot.prose import listed, listing, plural
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -437,12 +437,18 @@ class Tableaux:
         # Going through the constructor keeps the arrays read-only, and cached values off the wire.
         return _rebuild, ({f.name: getattr(self, f.name) for f in fields(self)},)
 
-    def __repr__(self) -> str:
-        observed = "proportions" if self.proportions else f"{self.n_tokens:,} tokens"
+    @property
+    def extent(self) -> str:
+        """The size of the data, in words."""
+        observed = "proportions" if self.proportions else plural(self.n_tokens, "token")
         return (
-            f"<Tableaux: {self.n_tableaux:,} tableaux, {self.n_candidates:,} candidates, "
-            f"{len(self.constraints)} constraints, {observed}>"
+            f"{self.n_tableaux:,} tableau{'x' * (self.n_tableaux > 1)}, "
+            f"{plural(self.n_candidates, 'candidate')}, "
+            f"{plural(len(self.constraints), 'constraint')}, {observed}"
         )
+
+    def __repr__(self) -> str:
+        return f"<Tableaux: {self.extent}>"
 
     def _repr_html_(self) -> str:
         from bayesot.formats import show

@@ -23,6 +23,6 @@ def run(args: argparse.Namespace) -> None:
         "tokens": None if data.proportions else data.n_tokens,
         "notes": data.notes,
     }
-    lines = [f"{data.source}: {repr(data).removeprefix('<Tableaux: ')[:-1]}", *data.notes, ""]
+    lines = [f"{data.source}: {data.extent}", *data.notes, ""]
     lines.append(findings.text(None) if args.all else findings.text())
     emit(args, "\n".join(lines), size | findings.to_dict())

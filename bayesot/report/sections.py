@@ -304,7 +304,7 @@ def _omitted(result: Analysis) -> Iterator[Block]:
 
 def _record(result: Analysis) -> Iterator[Block]:
     entries = {
-        "Data": repr(result.data).removeprefix("<Tableaux: ")[:-1],
+        "Data": result.data.extent,
         "SHA-256 of the data": result.data.checksum,
         "Seed": str(result.seed),
     }

@@ -78,7 +78,7 @@ def test_a_word_for_a_total_can_be_a_candidate(save):
 def test_tableaux_as_papers_print_them(save, coda, delimiter, margin):
     text = (
         "^/pat/|Max|Dep|*Coda\na. ☞^pat|||*\nb.^pa|*!||\nc.^pata||*!*|\n\n"
-        "^/ak/|Max|Dep|*Coda\na.^ak|||*!\nb. ☞^a|*||\n"
+        "^/ak/|Max|Dep|*Coda\na.^ak|||*!\nb. ☞^a|*||\n\nField notes\n"
     ).replace("^", "|" if margin else " ")
     expected = replace(coda, inputs=["/pat/", "/ak/"], counts=[1, 0, 0, 0, 1])
     assert bo.read(save(text, delimiter=delimiter)) == expected
