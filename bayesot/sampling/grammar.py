@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 import warnings
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -78,7 +78,10 @@ class Grammar(Predictor):
         elif not self.data.counts.any():
             raise DataError("The data have no observations: every count is 0 or blank.")
         else:
-            data = self._distinct(self.data).data
+            data = self.data
+            if data.parses is None:  # Shuffling the labels would cost more than the numbers do.
+                data = replace(data, candidates=("",) * data.n_candidates)
+            data = self._distinct(data).data
             order = self._order(data)
             data = data.take(order[data.totals[order] > 0])
         return Density(*self._recipe(data, layout), layout)
