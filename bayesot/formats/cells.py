@@ -13,6 +13,7 @@ Labels = NDArray[np.object_]
 PADDING = " \t\n\r\xa0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 # U+F046 is Word's Wingdings hand, as it arrives when pasted.
 HANDS = "☞☛👉\uf046→⇒➔➜>"
+LETTER = re.compile(r"\(?[a-z][.)]")  # Before a candidate, as in "a."
 HAND = re.compile(rf"(?:[a-z]\.\s*)?(?:[{HANDS}]\ufe0f?|->|=>)\s*")
 
 # An apostrophe before these keeps a spreadsheet from running a label, and us from seeing a winner.

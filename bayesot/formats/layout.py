@@ -16,7 +16,6 @@ _CONSTRAINT = re.compile(
     r"|ocp|ft-?bin|match|anchor|contig|linear|mark",
     re.IGNORECASE,
 )
-_LETTER = re.compile(r"\(?[a-z][.)]")
 
 
 @dataclass
@@ -230,7 +229,7 @@ def _is_margin(grid: Grid, j: int) -> bool:
 
     def is_marginal(cell: object) -> bool:
         written = cells.text(cell).strip(cells.PADDING)
-        return not written or bool(cells.HAND.fullmatch(written) or _LETTER.fullmatch(written))
+        return not written or bool(cells.HAND.fullmatch(written) or cells.LETTER.fullmatch(written))
 
     return not grid.names[j] and (grid.is_blank(j) or all(map(is_marginal, grid.columns[j])))
 

@@ -44,7 +44,7 @@ def candidate_rows(grid: Grid, layout: Layout) -> Grid:
     # In one style every input has a row to itself, above its candidates.
     headings = not any(inputs[i] and outputs[i] for i in range(len(grid)))
     keep, moved = np.ones(len(grid), bool), {}
-    keep[_summaries(grid, layout)] = False
+    keep[_summaries(grid, layout, foot)] = False
     asides = grid.lines[~keep].tolist()
     header = None
     for i in np.flatnonzero(suspect & keep).tolist():
@@ -116,7 +116,7 @@ def _is_aside(grid: Grid, layout: Layout, i: int, row: list[str], candidates: In
     return False
 
 
-def _summaries(grid: Grid, layout: Layout) -> list[int]:
+def _summaries(grid: Grid, layout: Layout, foot: int) -> list[int]:
     """Return the rows that have "total" or "weights" for a candidate, and are none."""
     if grid.verbatim or not _SUMMARY.search(grid.joined(layout.output)):
         return []
@@ -137,7 +137,11 @@ def _summaries(grid: Grid, layout: Layout) -> list[int]:
             if word[1].lower() == "weight":
                 summary = not stated and np.isnan(row[0])
             else:
-                summary = rows > 1 and any(_adds_up(row, each) for each in sums)
+                summary = rows > 1 and _adds_up(row, sums[0])
+                # A closing total may have other figures beside it, such as a log-likelihood.
+                closing = i == foot - 1 and not stated and word[1].lower() == "total"
+                used = slice(1 if closing else None)
+                summary = summary or (i > 2 and _adds_up(row[used], sums[1, :, used]))
             if summary:
                 found.append(i)
                 continue

@@ -7,9 +7,10 @@ import numpy as np
 
 from bayesot.formats import cells, words
 from bayesot.formats.grid import Grid
+from bayesot.formats.layout import named
 
 CORNER = re.compile(r"(?:input:?\s*)?(/.+/)", re.IGNORECASE)
-_LETTER = re.compile(r"\(?[a-z][.)]\s+")
+_LETTER = re.compile(rf"{cells.LETTER.pattern}\s+")
 
 
 def unfold(grid: Grid) -> Grid:
@@ -32,7 +33,7 @@ def unfold(grid: Grid) -> Grid:
             inputs[i], given = given, ""
             labels[i] = label[letter.end() :] if (letter := _LETTER.match(label)) else label
     names, columns = ["input", "output"], [inputs, labels]
-    if not {*map(words.key, grid.names)} & {*words.COUNT}:
+    if not named(grid, words.COUNT + words.SHORT_COUNT[:2]):
         # Without this, the first constraint would stand where a file has its counts.
         names, columns = [*names, "count"], [*columns, np.full(len(grid), np.nan)]
     return replace(

@@ -43,7 +43,7 @@ GROUP = re.compile(
 )
 ROW_NUMBER = re.compile(rf"(?:candidate|cand|output|row|line){_NUMBER}|candidate|unnamed\d+|\d*")
 # The columns that a MaxEnt spreadsheet or maxent.ot's predictions add after the constraints.
-PREDICTED = re.compile(r"%?(?:predicted|expected|fitted).*|predp.*\|.*")
+PREDICTED = re.compile(r"%?predicted.*|%?(?:expected|fitted)(?:%|count|freq|prob|$).*|predp.*\|.*")
 CALCULATED = re.compile(rf"e\^?(?:h|harmony)|exp(?:h|harmony)|maxentvalue|{PREDICTED.pattern}")
 HARMONY = _words("h harmony score")
 # Rows that sum up a table or weight its constraints.

@@ -65,10 +65,9 @@ class GLA:
     def __post_init__(self) -> None:
         locate([self.grammar], GRAMMARS, "grammar")
         noisy = self.grammar in ("stochastic-ot", "noisy-hg")
+        noise = 2.0 * noisy if self.noise is None else self.noise
         clean: dict[str, Any] = {
-            "noise": 2.0 * noisy
-            if self.noise is None
-            else number(self.noise, "The noise", 0, MAX_VALUE),
+            "noise": number(noise, "The noise", 0, MAX_VALUE),
             "update": self.update or ("sga" if self.weighted else "symmetric"),
             "a_priori": Flat(a_priori=self.a_priori).a_priori,
         }

@@ -52,6 +52,7 @@ SAME = {
     "total beside its input": HEAD + FULL.replace("ak|ak", "pat|total|15|3|0|12\nak|ak"),
     "weights as a candidate": OTSOFT + "|weights||2.1|0.4|3\n",
     "inputs in the title": "/pat/|/ak/|and so on\n" + HEAD + FULL,
+    "total beside other figures": OTSOFT + "|Total|22|-13.4\n",
     "rules": HEAD + "---|---|---|---|---|---\n" + FULL,
     "header again": HEAD + FULL.replace("ak|ak", HEAD + "ak|ak"),
     "both headers again": OTSOFT.replace("ak|ak", BARE + "|||Mx|Dp|Cd\nak|ak"),
@@ -66,6 +67,11 @@ SAME = {
 @pytest.mark.parametrize("quirk", SAME)
 def test_a_quirk_changes_nothing(save, coda, quirk, delimiter):
     assert bo.read(save(SAME[quirk], delimiter=delimiter)) == coda
+
+
+def test_a_grand_total_may_follow_a_lone_candidate(save):
+    data = bo.read(save(OTSOFT + "a|a|5\n|Total|27\n"))
+    assert data.totals.tolist() == [15, 7, 5]
 
 
 def test_a_word_for_a_total_can_be_a_candidate(save):
@@ -86,8 +92,9 @@ def test_tableaux_as_papers_print_them(save, coda, delimiter, margin):
         bo.read(save(text.replace("/ak/|Max|Dep", "/ak/|Dep|Max"), delimiter=delimiter))
 
 
-def test_a_printed_tableau_may_have_counts_and_few_constraints(save):
-    data = bo.read(save("/pat/|count|Max\npat|7|\npa|3|1\n"))
+@pytest.mark.parametrize("word", ["count", "n"])
+def test_a_printed_tableau_may_have_counts_and_few_constraints(save, word):
+    data = bo.read(save(f"/pat/|{word}|Max\npat|7|\npa|3|1\n"))
     assert (data.constraints, data.counts.tolist()) == (("Max",), [7, 3])
 
 
@@ -110,6 +117,11 @@ def test_calculations_are_no_constraints(save, text):
     with pytest.warns(bo.DataWarning, match="taken for calculations"):
         data = bo.read(save("input|output|" + text))
     assert (data.constraints, data.counts.tolist()) == (("Max", "*Coda"), [3, 7])
+
+
+def test_a_constraint_may_begin_like_a_prediction(save, coda):
+    data = bo.read(save(HEAD.replace("Dep", "ExpectedStress") + FULL))
+    assert data == replace(coda, constraints=["Max", "ExpectedStress", "*Coda"])
 
 
 def test_harmony_can_be_a_constraint(save, coda):
